@@ -1,0 +1,1 @@
+"""The built-in code families and models, written on the public API alone."""

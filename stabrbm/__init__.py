@@ -1,0 +1,1 @@
+"""Exact, certified restricted Boltzmann machines for stabilizer codes."""
