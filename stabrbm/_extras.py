@@ -15,9 +15,7 @@ def require(module: str, *, extra: str) -> ModuleType:
 
         # Name the packages themselves: that works however stabrbm was installed.
         declared = (line.partition(";") for line in requires("stabrbm") or ())
-        wanted = [
-            f'"{name.strip()}"' for name, _, marker in declared if f"=='{extra}'" in marker.replace(" ", "")
-        ]
+        wanted = [f'"{name.strip()}"' for name, _, marker in declared if f"=='{extra}'" in marker.replace(" ", "")]
         raise StabrbmError(
             f"this needs the '{extra}' extra ({error.name} is missing): pip install {' '.join(wanted)}"
         ) from error

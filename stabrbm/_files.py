@@ -47,15 +47,7 @@ def reading(path: FilePath, what: str) -> Iterator[None]:
         yield
     except StabrbmError as error:
         raise StabrbmError(f"{path}: {error}") from error
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        ArithmeticError,
-        EOFError,
-        RuntimeError,
-    ) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, EOFError, RuntimeError) as error:
         raise StabrbmError(f"{path} is damaged, or is not {what} ({error})") from error
     except (zipfile.BadZipFile, zlib.error) as error:
         raise StabrbmError(f"{path} is truncated, or is not {what} ({error})") from error
@@ -101,11 +93,7 @@ class Archive:
     arrays: dict[str, Array]
 
     def write(self, path: FilePath) -> None:
-        header = {
-            "format": f"stabrbm.{self.kind}",
-            "version": self.version,
-            "metadata": json.dumps(self.metadata),
-        }
+        header = {"format": f"stabrbm.{self.kind}", "version": self.version, "metadata": json.dumps(self.metadata)}
         contents: dict[str, Any] = {**header, **self.arrays}
         with atomic_write(path) as file:
             np.savez(file, **contents)

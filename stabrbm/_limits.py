@@ -14,9 +14,7 @@ def require_memory(num_bytes: float, job: str) -> None:
     """Refuse `job` if its working memory is more than the machine has free."""
     if num_bytes > _ALWAYS_FITS and num_bytes > (free := psutil.virtual_memory().available):
         needed = f"about {num_bytes / 1e9:,.1f} GB" if num_bytes < 1e18 else "over a billion GB"
-        raise TooLargeError(
-            f"{job} is too large: it needs {needed} of memory, and {free / 1e9:.1f} GB is free"
-        )
+        raise TooLargeError(f"{job} is too large: it needs {needed} of memory, and {free / 1e9:.1f} GB is free")
 
 
 def require_size(num_qubits: int, num_entries: int = 0) -> None:

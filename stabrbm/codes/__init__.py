@@ -1,0 +1,1 @@
+"""Stabilizer codes, their lattices and logical operators, and Hamiltonians."""

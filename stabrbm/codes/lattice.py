@@ -1,0 +1,101 @@
+"""A finite block of unit cells: how its qubits are numbered, where they lie, and its translations."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stabrbm._limits import require_memory
+from stabrbm._types import Array
+from stabrbm.errors import StabrbmError
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """`shape` cells, each with the named `sites` at their positions within it.
+
+    Cells are numbered in C order, and qubit = cell * sites_per_cell + site. `terms` names the kinds of generator.
+    Where every axis is periodic, generator = term * num_cells + cell.
+    """
+
+    sites: Mapping[str, tuple[float, ...]]
+    terms: Mapping[str, str]
+    shape: tuple[int, ...]
+    periodic: tuple[bool, ...]
+
+    @property
+    def dimension(self) -> int:
+        return len(self.shape)
+
+    @property
+    def num_cells(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def sites_per_cell(self) -> int:
+        return len(self.sites)
+
+    @property
+    def num_qubits(self) -> int:
+        return self.num_cells * self.sites_per_cell
+
+    @property
+    def is_periodic(self) -> bool:
+        return all(self.periodic)
+
+    @property
+    def periods(self) -> Array:
+        """The length of each axis, infinite where it is open."""
+        return np.where(self.periodic, self.shape, np.inf)
+
+    def cells(self) -> Array:
+        """The integer coordinates of every cell, shape (num_cells, dimension)."""
+        return np.indices(self.shape).reshape(self.dimension, -1).T
+
+    def coordinates(self) -> Array:
+        """The position of every qubit, in units of the cell."""
+        positions: Array = self.cells()[:, None, :] + np.array(list(self.sites.values()), float)
+        return positions.reshape(-1, self.dimension)
+
+    def qubits(self, site: str, cells: Any) -> Array:
+        """The qubits at `site` in `cells`, of shape (..., dimension). Periodic axes wrap."""
+        if site not in self.sites:
+            raise StabrbmError(f"the unit cell has no site {site!r}: its sites are {', '.join(self.sites)}")
+        cells = np.asarray(cells)
+        if cells.shape[-1:] != (self.dimension,) or cells.dtype.kind not in "iu":
+            raise StabrbmError(f"a cell of this lattice is named by {self.dimension} integers")
+        cells = np.where(self.periodic, cells % self.shape, cells)
+        outside = ((cells < 0) | (cells >= self.shape)).any(axis=-1)
+        if outside.any():
+            raise StabrbmError(f"{tuple(cells[outside][0].tolist())} is off the lattice of shape {self.shape}")
+        index = np.ravel_multi_index(tuple(np.moveaxis(cells, -1, 0)), self.shape)
+        return np.asarray(index * self.sites_per_cell + list(self.sites).index(site))
+
+    def shifted(self, site: int, offset: tuple[int, ...]) -> Array:
+        """For every cell, the qubit at the `site`-th site of the cell `offset` away; -1 past an open edge."""
+        qubits = np.full((1,) * self.dimension, site, np.int32)
+        stride = self.sites_per_cell
+        for axis in reversed(range(self.dimension)):
+            length = self.shape[axis]
+            line = np.arange(length) + offset[axis]
+            along = np.expand_dims(line, tuple(set(range(self.dimension)) - {axis}))
+            moved = qubits + (along % length * stride).astype(np.int32)
+            qubits = (
+                moved
+                if self.is_periodic
+                else np.where(
+                    (qubits >= 0) & (self.periodic[axis] | (along >= 0) & (along < length)), moved, np.int32(-1)
+                )
+            )
+            stride *= length
+        return qubits.ravel()
+
+    def translations(self) -> Array:
+        """Row t maps each qubit to its image under the shift by cell t. Shape (num_cells, num_qubits)."""
+        if not self.is_periodic:
+            raise StabrbmError("a lattice with an open boundary has no translation symmetry")
+        require_memory(16 * self.num_cells * self.num_qubits, "the table of all translations")
+        sites = range(self.sites_per_cell)
+        return np.stack([self.shifted(site, tuple(cell)) for cell in self.cells() for site in sites], axis=1)

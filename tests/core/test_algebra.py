@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+import stim
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stabrbm import PauliTable, StabrbmError
+from stabrbm.algebra import elimination, gf2, packed
+from stabrbm.algebra.elimination import Elimination
+from tests.random_codes import groups, seeds
+
+sizes = st.sampled_from([0, 1, 5, 64, 70, 300])
+densities = st.sampled_from([0.004, 0.015, 0.1, 0.5])
+
+
+def plain_rank(bits):
+    basis = []
+    for row in bits:
+        value = int("0" + "".join(map(str, row)), 2)
+        for known in basis:
+            value = min(value, value ^ known)
+        basis += [value] * (value > 0)
+    return len(basis)
+
+
+def random_bits(rng, shape, density):
+    return (rng.random(shape) < density).astype(np.int64)
+
+
+@given(seeds, sizes, sizes, sizes, densities)
+def test_operations_agree_with_numpy(seed, rows, inner, columns, density):
+    rng = np.random.default_rng(seed)
+    a, b, c = (random_bits(rng, shape, density) for shape in [(rows, inner), (inner, columns), (rows, inner)])
+    sparse_a, sparse_b, sparse_c = map(gf2.from_bits, (a, b, c))
+    assert gf2.equal(gf2.matmul(sparse_a, sparse_b), gf2.from_bits(a @ b % 2))
+    assert gf2.equal(gf2.add(sparse_a, sparse_c), gf2.from_bits(a ^ c))
+    assert np.array_equal(gf2.transpose(sparse_a).toarray(), a.T)
+    assert np.array_equal(gf2.overlaps(sparse_a, sparse_c), (a & c).sum(axis=1))
+    assert gf2.first_occurrences(sparse_a).tolist() == [a.tolist().index(row) for row in a.tolist()]
+
+
+@given(seeds, sizes, sizes.filter(bool), densities)
+def test_elimination_agrees_with_a_plain_one(seed, rows, columns, density):
+    rng = np.random.default_rng(seed)
+    bits = random_bits(rng, (rows, columns), density)
+    bits = np.vstack([bits, random_bits(rng, (9, rows), density) @ bits % 2])
+    matrix, rank = gf2.from_bits(bits), plain_rank(bits)
+    reduced = Elimination(matrix)
+    assert reduced.rank == rank == plain_rank(bits[reduced.basis_rows])
+
+    kernel = reduced.kernel().toarray().astype(int)
+    assert plain_rank(kernel) == columns - rank
+    assert not (bits @ kernel.T % 2).any()
+
+    for target in (bits @ rng.integers(2, size=columns) % 2, rng.integers(2, size=len(bits))):
+        solution = elimination.solve(matrix, target)
+        assert (solution is not None) == (plain_rank(np.column_stack([bits, target])) == rank)
+        assert solution is None or np.array_equal(bits @ solution % 2, target)
+        assert (solution is not None) == np.array_equal(bits @ reduced.fit(target) % 2, target)
+
+    probes = np.vstack([random_bits(rng, (70, len(bits)), 0.2) @ bits % 2, random_bits(rng, (5, columns), 0.1)])
+    outside = elimination.outside_span(matrix, gf2.from_bits(probes))
+    assert np.array_equal(outside, (probes @ kernel.T % 2).any(axis=1))
+
+
+@given(seeds, sizes, densities)
+def test_peeling_reproduces_a_symmetric_matrix(seed, size, density):
+    upper = np.triu(random_bits(np.random.default_rng(seed), (size, size), density), 1)
+    words = packed.from_bits(upper + upper.T)
+    packed.peel_symmetric(words)
+    cliques = packed.to_bits(words, size).astype(int)
+    assert np.array_equal(np.triu(cliques.T @ cliques % 2, 1), upper)
+
+
+@given(groups())
+def test_tables_round_trip_through_stim_and_text(generators):
+    table = PauliTable.from_paulis(generators)
+    assert table.to_stim() == generators
+    mixed = [table.text(row) if row % 2 else str(generator) for row, generator in enumerate(generators)]
+    assert PauliTable.from_paulis(mixed, table.num_qubits) == table
+
+
+@given(groups(), seeds)
+def test_products_agree_with_stim(generators, seed):
+    chosen = np.random.default_rng(seed).integers(2, size=len(generators))
+    expected = stim.PauliString(len(generators[0]))
+    for row in np.flatnonzero(chosen):
+        expected *= generators[row]
+    assert PauliTable.from_paulis(generators).products(gf2.from_bits(chosen[None])).to_stim() == [expected]
+
+
+@pytest.mark.parametrize("text", ["X0*Z0*X1*Z1", "-X2*Y0*X2", "iX1*Z1", "+x_zY"])
+def test_text_means_what_it_means_to_stim(text):
+    assert PauliTable.from_paulis(text).to_stim() == [stim.PauliString(text)]
+
+
+@pytest.mark.parametrize("text", ["XQ", "X0*", "", "X-1", "0X", "X0**Z1"])
+def test_malformed_text_is_refused(text):
+    with pytest.raises(StabrbmError, match="is not a Pauli string"):
+        PauliTable.from_paulis([text])
