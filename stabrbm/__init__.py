@@ -1,10 +1,43 @@
 """Exact, certified restricted Boltzmann machines for stabilizer codes, and their training in a field."""
 
+from stabrbm._limits import require_size
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
+from stabrbm.codes.geometry import paulis_on, qubit_grids
 from stabrbm.codes.graphs import graph_code
+from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.codes.lattice import Lattice
+from stabrbm.codes.strings import Anyon, StringOperator
 from stabrbm.codes.unit_cell import UnitCell
 from stabrbm.errors import StabrbmError, TooLargeError
+from stabrbm.registry.families import CodeFamily, ModelFamily, PluginError
+from stabrbm.registry.hooks import hookimpl
+from stabrbm.registry.lookup import families, make_code, make_hamiltonian, plugin_problems, published_rbm, register
+from stabrbm.registry.parameters import Size
 
-__all__ = ["Lattice", "PauliTable", "StabilizerCode", "StabrbmError", "TooLargeError", "UnitCell", "graph_code"]
+__all__ = [
+    "Anyon",
+    "CodeFamily",
+    "Hamiltonian",
+    "Lattice",
+    "ModelFamily",
+    "PauliTable",
+    "PluginError",
+    "Size",
+    "StabilizerCode",
+    "StabrbmError",
+    "StringOperator",
+    "TooLargeError",
+    "UnitCell",
+    "families",
+    "graph_code",
+    "hookimpl",
+    "make_code",
+    "make_hamiltonian",
+    "paulis_on",
+    "plugin_problems",
+    "published_rbm",
+    "qubit_grids",
+    "register",
+    "require_size",
+]

@@ -1,0 +1,13 @@
+"""The closed-form networks of the paper that several families share."""
+
+import numpy as np
+
+import stabrbm
+
+SOURCE = "Deng, Li and Das Sarma, Machine learning topological states"
+
+
+def toric_network(code: stabrbm.StabilizerCode) -> "stabrbm.RBM":
+    """Eq. 10: a neuron on each vertex with weights i pi/2, and one on each face with weights i pi/4."""
+    weights = 1j * np.pi / 2 * code.stabilizers.x + 1j * np.pi / 4 * code.stabilizers.z
+    return stabrbm.RBM(np.zeros(code.num_qubits), np.zeros(len(code.stabilizers)), weights, code=code)

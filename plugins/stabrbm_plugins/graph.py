@@ -1,0 +1,45 @@
+"""Graph states."""
+
+import re
+from typing import Annotated, Any
+
+from scipy import sparse
+
+from stabrbm import CodeFamily, StabilizerCode, StabrbmError, graph_code, hookimpl
+from stabrbm_plugins._matrices import read_matrix
+
+
+def read_edges(text: str) -> list[list[Any]]:
+    """`0-1,1-2`, `a-b,b-c` or `[(0, 1), (1, 2)]`."""
+    if bracketed := re.findall(r"[(\[]([^()\[\]]+)[)\]]", text):
+        parts = [part.replace(",", "-") for part in bracketed]
+        text = ",".join([*parts, *re.sub(r"[(\[][^()\[\]]+[)\]]|[()\[\],]", " ", text).split()])
+    parts = re.sub(r"\s*-\s*", "-", text).replace(",", " ").replace(";", " ").split()
+    if wrong := [part for part in parts if not re.fullmatch(r"\w+-\w+", part)]:
+        raise StabrbmError(f"cannot read the edge {wrong[0][:40]!r}: write edges like 0-1,1-2")
+    return [[int(end) if end.isdecimal() else end for end in part.split("-")] for part in parts]
+
+
+def build(
+    edges: Annotated[Any, "pairs of vertices, as 0-1,1-2", read_edges] = None,
+    adjacency: Annotated[Any, "a symmetric 0/1 matrix, dense or sparse, as 011,100,100", read_matrix] = None,
+    graph: Annotated[Any, "a networkx graph"] = None,
+    num_qubits: Annotated[int | None, "the number of vertices, if the last ones have no edge"] = None,
+) -> StabilizerCode:
+    """The graph state of any graph: X on a vertex times Z on its neighbours.
+
+    Give one of edges, adjacency and graph. An edge that is given twice counts once. In an edge list of whole
+    numbers, and in a graph whose nodes are 0 to n - 1, each vertex is the qubit of that number. Other labels are
+    numbered in order of appearance.
+    """
+    if sparse.issparse(edges) and adjacency is None:
+        edges, adjacency = None, edges
+    if edges is None and adjacency is None and graph is None:
+        raise StabrbmError("name a graph, such as edges=0-1,1-2")
+    return graph_code(graph, edges=edges, adjacency=adjacency, num_qubits=num_qubits)
+
+
+@hookimpl
+def stabrbm_codes() -> list[CodeFamily]:
+    examples = [{"edges": "0-1,1-2,2-3,3-4,4-0,0-2"}, {"adjacency": "0111,1011,1101,1110"}]
+    return [CodeFamily("graph", build, source="Hein et al. (2004)", examples=examples)]

@@ -1,0 +1,190 @@
+"""String operators: how a kind of anyon steps across a code, and the Pauli strings that its paths make."""
+
+import heapq
+import itertools
+import math
+import reprlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stabrbm._limits import require_memory
+from stabrbm._types import Array
+from stabrbm.algebra.pauli import PauliTable
+from stabrbm.codes.code import StabilizerCode
+from stabrbm.codes.geometry import paulis_on
+from stabrbm.errors import StabrbmError
+
+Site = tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Anyon:
+    """A kind of point particle. At the site with integer coordinates s it lies at s + `position`.
+
+    `steps` maps each displacement to the Pauli letter that makes it, by acting on the qubit halfway along.
+    The opposite steps are implied. `where` takes one array for each axis and tells which sites the kind lives on.
+
+    >>> flux = Anyon(position=(0.5, 0.5), steps={(1, 0): "X", (0, 1): "X"})
+    """
+
+    position: Sequence[float]
+    steps: Mapping[Any, str]
+    where: Callable[..., Any] | None = None
+
+    def __post_init__(self) -> None:
+        fits = [np.shape(step) == np.shape(self.position) and any(step) for step in self.steps]
+        if not (fits and all(fits) and set(self.steps.values()) <= {"X", "Y", "Z"}):
+            raise StabrbmError(f"an anyon's steps map displacements of {len(self.position)} numbers to X, Y or Z")
+
+
+class StringOperator(PauliTable):
+    """One Pauli string that knows where it leaves excitations.
+
+    `ends` holds their positions, one a row, and is empty for a closed string. An end beyond an open edge excites
+    nothing. `segments`, of shape (steps, 2, dimension), is the line to draw; a membrane has none.
+    """
+
+    kind: str
+    ends: Array
+    segments: Array
+
+    def __init__(self, pauli: PauliTable, *, kind: str, ends: Any = (), segments: Any = ()) -> None:
+        if len(pauli) != 1:
+            raise StabrbmError(f"a string operator is one Pauli string, not {len(pauli)}")
+        self.x, self.z, self.signs = pauli.x, pauli.z, pauli.signs
+        self.kind, self.ends, self.segments = kind, np.asarray(ends, float), np.asarray(segments, float)
+
+    @classmethod
+    def unchecked(cls, *parts: Any, **options: Any) -> PauliTable:
+        return PauliTable.unchecked(*parts, **options)  # what is derived from a string has no known ends
+
+
+class Tracks:
+    """The steps that one kind of anyon can take on one code. Made in linear time; a path then costs its length."""
+
+    def __init__(self, code: StabilizerCode, kind: str, anyon: Anyon) -> None:
+        self.kind, self.position, self._num_qubits = kind, np.array(anyon.position, float), code.num_qubits
+        places = code.coordinates
+        if places is None or places.shape[1] != len(self.position):
+            raise StabrbmError(f"anyon {kind!r} needs a code with coordinates in {len(self.position)} dimensions")
+        periods = np.full(len(self.position), np.inf) if code.lattice is None else code.lattice.periods
+        self._periods = [int(period) if period < np.inf else 0 for period in periods]
+        self._letters = {tuple(map(int, step)): letter for step, letter in anyon.steps.items()}
+        reach = np.abs(list(self._letters))
+        self._longest, self._widest = int(reach.sum(axis=1).max()), int(reach.max())
+        low = np.where(self._periods, 0, np.floor(places.min(axis=0) - self.position) - self._widest).astype(int)
+        high = np.where(self._periods, self._periods, np.ceil(places.max(axis=0) - self.position) + self._widest + 1)
+        self._low, self._shape = low.tolist(), (high - low).astype(int).tolist()
+        require_memory(4 * len(self._letters) * math.prod(self._shape), f"the sites of anyon {kind!r}")
+        self._crossed = {step: self._qubits_crossed(places, step, anyon) for step in self._letters}
+
+    def _qubits_crossed(self, places: Array, step: Site, anyon: Anyon) -> Array:
+        """For every site, the qubit that `step` crosses from there, or -1."""
+        starts = places - self.position - np.divide(step, 2)
+        qubits = np.flatnonzero((np.abs(starts - np.rint(starts)) < 1e-6).all(axis=1))
+        sites = np.rint(starts[qubits]).astype(int).T
+        if anyon.where is not None:
+            allowed = np.asarray(anyon.where(*sites), bool)
+            qubits, sites = qubits[allowed], sites[:, allowed]
+        crossed = np.full(self._shape, -1, np.int32)
+        crossed[tuple((sites.T - self._low).T % np.array(self._shape)[:, None])] = qubits
+        return crossed
+
+    def _moved(self, site: Site, step: Site, sign: int) -> Site:
+        return tuple(
+            (at + sign * by) % period if period else at + sign * by
+            for at, by, period in zip(site, step, self._periods, strict=True)
+        )
+
+    def _index(self, site: Site) -> Site | None:
+        index = tuple(at - low for at, low in zip(site, self._low, strict=True))
+        return index if all(0 <= at < length for at, length in zip(index, self._shape, strict=True)) else None
+
+    def steps_from(self, site: Site) -> Iterator[tuple[Site, Site, int, str]]:
+        """The neighbour, the displacement, the qubit and the letter of each step from a site."""
+        for (step, letter), sign in itertools.product(self._letters.items(), (1, -1)):
+            neighbour = self._moved(site, step, sign)
+            index = self._index(site if sign > 0 else neighbour)
+            if index is not None and (qubit := self._crossed[step].item(index)) >= 0:
+                yield neighbour, tuple(sign * by for by in step), qubit, letter
+
+    def site(self, given: Any) -> Site:
+        """Check a site, named by its integer coordinates or by the anyon's own position there."""
+        try:
+            place = np.array(given, float).reshape(self.position.shape)
+        except (TypeError, ValueError):
+            raise StabrbmError(f"a site has {len(self.position)} coordinates, unlike {reprlib.repr(given)}") from None
+        shown = f"({', '.join(f'{at:g}' for at in place)})"
+        for candidate in ((place - self.position).tolist(), place.tolist()):
+            if all(at.is_integer() for at in candidate):
+                site = tuple(map(int, candidate))
+                if self._index(site) is not None and any(self.steps_from(site)):
+                    return site
+        extent = f", whose size is {' x '.join(map(str, self._periods))}" if all(self._periods) else ""
+        raise StabrbmError(f"site {shown} is off the lattice of anyon {self.kind!r}{extent}")
+
+    def sites(self) -> Array:
+        """The sites from which a step leads forward, one a row."""
+        return np.asarray(np.argwhere(np.max(list(self._crossed.values()), axis=0) >= 0) + self._low)
+
+    def path(self, given: Any) -> list[Site]:
+        if isinstance(given, str) or not hasattr(given, "__iter__") or not (sites := list(map(self.site, given))):
+            raise StabrbmError(f"a path is a list of sites, not {reprlib.repr(given)}")
+        return sites
+
+    def route(self, start: Site, end: Site) -> list[Site]:
+        """A shortest path, by A*. Of several, it takes the steps in the order of their declaration."""
+        order = itertools.count()
+        queue: list[tuple[float, int, int, Site, Site]] = [(0, 0, 0, start, start)]
+        before: dict[Site, Site] = {}
+        while end not in before:
+            if not queue:
+                raise StabrbmError(f"no path of anyon {self.kind!r} joins {start} to {end}: {self._allowed()}")
+            _, minus_length, _, site, previous = heapq.heappop(queue)
+            if site not in before:
+                before[site] = previous
+                for neighbour, *_ in self.steps_from(site):
+                    bound = 1 - minus_length + self._fewest_steps(neighbour, end)
+                    heapq.heappush(queue, (bound, minus_length - 1, next(order), neighbour, site))
+        path = [end]
+        while path[-1] != start:
+            path.append(before[path[-1]])
+        return path[::-1]
+
+    def _fewest_steps(self, start: Site, end: Site) -> float:
+        gaps = [abs(here - there) for here, there in zip(start, end, strict=True)]
+        gaps = [min(gap, period - gap) if period else gap for gap, period in zip(gaps, self._periods, strict=True)]
+        return max(sum(gaps) / self._longest, max(gaps) / self._widest)
+
+    def _allowed(self) -> str:
+        return f"its steps are {', '.join(map(str, self._letters))} and their opposites"
+
+    def walk(self, path: Sequence[Site]) -> list[tuple[Site, int, str]]:
+        """The displacement, the qubit and the letter of each step along a path of checked sites."""
+        steps = []
+        for here, there in itertools.pairwise(path):
+            options = [step[1:] for step in self.steps_from(here) if step[0] == there]
+            if not options:
+                raise StabrbmError(
+                    f"the path is not connected: anyon {self.kind!r} cannot step from {here} to {there}; "
+                    + self._allowed()
+                )
+            # Where the period is 2, two steps join the same sites. The one that does not wrap is meant.
+            direct = tuple(after - at for at, after in zip(here, there, strict=True))
+            steps.append(next((option for option in options if option[0] == direct), options[0]))
+        return steps
+
+    def string(self, path: Sequence[Site]) -> StringOperator:
+        """The product of a path's steps, with the sign +1."""
+        steps = self.walk(path)
+        x, z = ([qubit for _, qubit, letter in steps if letter != other] for other in "ZX")
+        pauli = PauliTable.unchecked(paulis_on("X", [x], self._num_qubits).x, paulis_on("Z", [z], self._num_qubits).z)
+        places = np.array(path) + self.position
+        moves = np.reshape([step[0] for step in steps], places[1:].shape)
+        ends = places[:0] if path[0] == path[-1] else places[[0, -1]]
+        return StringOperator(
+            pauli, kind=self.kind, ends=ends, segments=np.stack([places[:-1], places[:-1] + moves], 1)
+        )

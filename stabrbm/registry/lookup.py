@@ -1,0 +1,101 @@
+"""Codes, Hamiltonians and published networks, by the name of their family."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, TypeVar, overload
+
+from stabrbm.codes.code import StabilizerCode
+from stabrbm.codes.hamiltonian import Hamiltonian
+from stabrbm.errors import StabrbmError
+from stabrbm.registry.catalog import catalog
+from stabrbm.registry.families import CodeFamily, Family
+from stabrbm.registry.parameters import Parameter, bind, recorded
+
+Build = TypeVar("Build", bound=Callable[..., StabilizerCode])
+
+FIELDS = {name: Parameter(name, float, 0.0, f"the field along {name[1].upper()}") for name in ("hx", "hy", "hz")}
+
+
+def families() -> list[Family]:
+    """Every usable `CodeFamily` and `ModelFamily`, in order of name."""
+    return catalog().families()
+
+
+def plugin_problems() -> list[str]:
+    """One line for each plugin that failed to load, and for each name that two plugins claim."""
+    return catalog().problems()
+
+
+def code_family(name: str) -> CodeFamily:
+    family = catalog().find(name, "code")
+    if not isinstance(family, CodeFamily):
+        raise StabrbmError(f"{name} is a Hamiltonian to train, not a stabilizer code")
+    return family
+
+
+def make_code(name: str, **parameters: Any) -> StabilizerCode:
+    """A member of a registered family. Values may be given as command-line text, such as `size="4x6"`.
+
+    >>> make_code("toric2d", size=8)
+    <StabilizerCode toric2d: 128 qubits, 128 generators>
+    """
+    return member(code_family(name), parameters)
+
+
+def member(family: CodeFamily, parameters: Any) -> StabilizerCode:
+    """`make_code`, for a family that need not be registered."""
+    with family.blamed():
+        values = bind(family.parameters, parameters)
+    code = family.call(family.build, StabilizerCode, **values)
+    code.name, code.parameters = family.name, {key: recorded(value) for key, value in values.items()}
+    return code
+
+
+def make_hamiltonian(name: str, **parameters: Any) -> Hamiltonian:
+    """A registered model, or -sum(generators) - sum(h . sigma) for a code family with `hx`, `hy` and `hz`."""
+    family = catalog().find(name, "model or code")
+    if not isinstance(family, CodeFamily):
+        with family.blamed():
+            values = bind(family.parameters, parameters)
+        return family.call(family.build, Hamiltonian, **values)
+    with family.blamed():
+        values = bind(FIELDS | family.parameters, parameters)
+    fields = {key: values[key] for key in FIELDS if key not in family.parameters}
+    code = member(family, {key: values[key] for key in parameters if key not in fields})
+    return Hamiltonian.from_code(code, **fields)
+
+
+def published_rbm(name: str, **parameters: Any) -> Any:
+    """The network that the literature gives for a member of a family, exactly as printed."""
+    from stabrbm import RBM
+
+    family = code_family(name)
+    if family.published is None:
+        offers = [each.name for each in families() if isinstance(each, CodeFamily) and each.published]
+        raise StabrbmError(f"{name} has no published weights; {', '.join(offers)} do")
+    return family.call(family.published, RBM, member(family, parameters))
+
+
+@overload
+def register(name: Build, /, **extras: Any) -> Build: ...
+@overload
+def register(name: Family, /) -> Family: ...
+@overload
+def register(name: str, build: Build, **extras: Any) -> Build: ...
+@overload
+def register(name: str | None = None, **extras: Any) -> Callable[[Build], Build]: ...
+def register(name: Any = None, build: Any = None, **extras: Any) -> Any:
+    """Offer a family from a script or notebook: `@register`, `@register("name")` or `register("name", build)`.
+
+    `extras` are the options of `CodeFamily`. A ready `CodeFamily` or `ModelFamily` is taken too. Registering a
+    name again replaces the earlier family, but a name that an installed plugin holds is refused.
+    """
+    if isinstance(name, Family):
+        catalog().put(dataclasses.replace(name, plugin="a call to stabrbm.register"))
+        return name
+    if callable(name):
+        name, build = None, name
+    if build is None:
+        return lambda function: register(name, function, **extras)
+    register(CodeFamily(getattr(build, "__name__", "") if name is None else name, build, **extras))
+    return build
