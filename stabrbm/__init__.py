@@ -2,6 +2,7 @@
 
 from stabrbm._limits import require_size
 from stabrbm.algebra.pauli import PauliTable
+from stabrbm.braid import Braid
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.geometry import paulis_on, qubit_grids
 from stabrbm.codes.graphs import graph_code
@@ -10,17 +11,23 @@ from stabrbm.codes.lattice import Lattice
 from stabrbm.codes.strings import Anyon, StringOperator
 from stabrbm.codes.unit_cell import UnitCell
 from stabrbm.errors import StabrbmError, TooLargeError
+from stabrbm.plots.figure import plot
+from stabrbm.rbm.network import RBM
 from stabrbm.registry.families import CodeFamily, ModelFamily, PluginError
 from stabrbm.registry.hooks import hookimpl
 from stabrbm.registry.lookup import families, make_code, make_hamiltonian, plugin_problems, published_rbm, register
+from stabrbm.registry.operators import Operators
 from stabrbm.registry.parameters import Size
 
 __all__ = [
+    "RBM",
     "Anyon",
+    "Braid",
     "CodeFamily",
     "Hamiltonian",
     "Lattice",
     "ModelFamily",
+    "Operators",
     "PauliTable",
     "PluginError",
     "Size",
@@ -35,6 +42,7 @@ __all__ = [
     "make_code",
     "make_hamiltonian",
     "paulis_on",
+    "plot",
     "plugin_problems",
     "published_rbm",
     "qubit_grids",

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-import stabrbm
+from stabrbm import RBM, StabilizerCode
 
 SOURCE = "Deng, Li and Das Sarma, Machine learning topological states"
 
 
-def toric_network(code: stabrbm.StabilizerCode) -> "stabrbm.RBM":
+def toric_network(code: StabilizerCode) -> RBM:
     """Eq. 10: a neuron on each vertex with weights i pi/2, and one on each face with weights i pi/4."""
     weights = 1j * np.pi / 2 * code.stabilizers.x + 1j * np.pi / 4 * code.stabilizers.z
-    return stabrbm.RBM(np.zeros(code.num_qubits), np.zeros(len(code.stabilizers)), weights, code=code)
+    return RBM(np.zeros(code.num_qubits), np.zeros(len(code.stabilizers)), weights, code=code)

@@ -41,4 +41,6 @@ def _exponents(polynomial: str, name: str) -> list[tuple[int, int]]:
 
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
-    return [CodeFamily("bivariate-bicycle", build, source="@bb", examples=[{}, {"size": 6}])]
+    return [
+        CodeFamily("bivariate-bicycle", build, source="Bravyi et al., arXiv:2308.07915", examples=[{}, {"size": 6}])
+    ]

@@ -5,8 +5,17 @@ from typing import Annotated
 import numpy as np
 from scipy.sparse import diags_array
 
-import stabrbm
-from stabrbm import CodeFamily, PauliTable, StabilizerCode, StabrbmError, StringOperator, UnitCell, hookimpl, paulis_on
+from stabrbm import (
+    RBM,
+    CodeFamily,
+    PauliTable,
+    StabilizerCode,
+    StabrbmError,
+    StringOperator,
+    UnitCell,
+    hookimpl,
+    paulis_on,
+)
 from stabrbm_plugins._deng import SOURCE
 
 CELL = UnitCell(sites={"q": (0,)}, terms={"zxz": "Z q[-1] X q[0] Z q[1]"})
@@ -26,13 +35,13 @@ def build(
     return CELL.build(size, periodic=periodic, boundary="drop" if edge_modes else "truncate")
 
 
-def published(code: StabilizerCode) -> "stabrbm.RBM":
+def published(code: StabilizerCode) -> RBM:
     """Eq. 8: neuron k has the argument (i pi/4)(1 + 2 s[k-1] + 3 s[k] + s[k+1])."""
     if not code.parameters["periodic"]:
         raise StabrbmError("the published weights are for a ring")
     size, unit = code.num_qubits, 1j * np.pi / 4
     ring = diags_array([2.0, 3.0, 1.0, 2.0, 1.0], offsets=[-1, 0, 1, size - 1, 1 - size], shape=(size, size))
-    return stabrbm.RBM(np.zeros(size), np.full(size, unit), unit * ring, code=code)
+    return RBM(np.zeros(size), np.full(size, unit), unit * ring, code=code)
 
 
 def string_order(code: StabilizerCode, first: int = 0, last: int | None = None) -> StringOperator:

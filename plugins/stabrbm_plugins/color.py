@@ -35,4 +35,11 @@ def build(size: Annotated[int, "the distance, which is odd"] = 5) -> StabilizerC
 
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
-    return [CodeFamily("color", build, source="@color", examples=[{"size": 11}, {"size": 3}])]
+    return [
+        CodeFamily(
+            "color",
+            build,
+            source="Bombin and Martin-Delgado, arXiv:quant-ph/0605138",
+            examples=[{"size": 11}, {"size": 3}],
+        )
+    ]

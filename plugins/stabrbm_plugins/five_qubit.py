@@ -10,4 +10,4 @@ def build() -> StabilizerCode:
 
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
-    return [CodeFamily("five-qubit", build, source="@five")]
+    return [CodeFamily("five-qubit", build, source="Laflamme et al., arXiv:quant-ph/9602019")]

@@ -19,4 +19,11 @@ def build(size: Annotated[int, "the number of qubits"] = 8) -> StabilizerCode:
 
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
-    return [CodeFamily("ghz", build, source="@ghz", examples=[{"size": 48}, {"size": 1}, {"size": 3}])]
+    return [
+        CodeFamily(
+            "ghz",
+            build,
+            source="Greenberger, Horne and Zeilinger, arXiv:0712.0921",
+            examples=[{"size": 48}, {"size": 1}, {"size": 3}],
+        )
+    ]

@@ -22,4 +22,4 @@ def build(size: Size = 3) -> StabilizerCode:
 
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
-    return [CodeFamily("haah", build, source="@haah", examples=[{"size": 6}, {"size": 2}, {"size": 3}])]
+    return [CodeFamily("haah", build, source="Haah, arXiv:1101.1962", examples=[{"size": 6}, {"size": 2}, {"size": 3}])]

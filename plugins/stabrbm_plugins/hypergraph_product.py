@@ -35,4 +35,11 @@ def _product(*factors: Any) -> Any:
 
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
-    return [CodeFamily("hypergraph-product", build, source="@hgp", examples=[{}, {"h1": "110,011", "h2": "11"}])]
+    return [
+        CodeFamily(
+            "hypergraph-product",
+            build,
+            source="Tillich and Zemor, arXiv:0903.0566",
+            examples=[{}, {"h1": "110,011", "h2": "11"}],
+        )
+    ]

@@ -15,4 +15,4 @@ def build() -> StabilizerCode:
 
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
-    return [CodeFamily("shor", build, source="@shor")]
+    return [CodeFamily("shor", build, source="Shor, Phys. Rev. A 52, R2493 (1995)")]

@@ -11,4 +11,4 @@ def build() -> StabilizerCode:
 
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
-    return [CodeFamily("steane", build, source="@steane")]
+    return [CodeFamily("steane", build, source="Steane, arXiv:quant-ph/9601029")]

@@ -65,4 +65,8 @@ def anyons(code: StabilizerCode) -> Mapping[str, Anyon]:
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
     examples = [{"size": 11}, {"size": 11, "rotated": True}, {"size": (2, 3)}, {"size": (4, 3), "rotated": True}]
-    return [CodeFamily("surface", build, source="@surface", examples=examples, anyons=anyons)]
+    return [
+        CodeFamily(
+            "surface", build, source="Bravyi and Kitaev, arXiv:quant-ph/9811052", examples=examples, anyons=anyons
+        )
+    ]

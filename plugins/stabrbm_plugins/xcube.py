@@ -71,7 +71,7 @@ def stabrbm_codes() -> list[CodeFamily]:
         CodeFamily(
             "xcube",
             build,
-            source="@xcube",
+            source="Vijay, Haah and Fu, arXiv:1603.04442",
             examples=[{"size": 6}, {"size": (2, 3, 4)}],
             anyons=LINEONS,
             operators={"membrane": membrane},

@@ -46,4 +46,12 @@ def logicals(lattice: Lattice) -> tuple[PauliTable, PauliTable]:
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
     examples = [{"size": 16}, {"size": 3}, {"size": (4, 6)}, {"size": (4, 3)}]
-    return [CodeFamily("xzzx", build, source="@xzzx", examples=examples, anyons={"defect": DEFECT})]
+    return [
+        CodeFamily(
+            "xzzx",
+            build,
+            source="Bonilla Ataides et al., arXiv:2009.07851",
+            examples=examples,
+            anyons={"defect": DEFECT},
+        )
+    ]

@@ -154,6 +154,23 @@ class Tracks:
             path.append(before[path[-1]])
         return path[::-1]
 
+    def rectangle(self, corner: Site, sides: Sequence[int]) -> list[Site]:
+        """The closed path with `sides` steps along each direction, or straight around a torus if only one is set."""
+        whole = np.shape(sides) == (len(self._letters),) and np.asarray(sides).dtype.kind in "iu"
+        legs = [(step, int(side)) for step, side in zip(self._letters, sides, strict=True) if side] if whole else []
+        if len(legs) not in (1, 2) or any(abs(side) > math.prod(self._shape) for _, side in legs):
+            raise StabrbmError(
+                f"a loop of anyon {self.kind!r} has {len(self._letters)} sides, one or two of them not 0, "
+                f"that fit the lattice; {reprlib.repr(sides)} will not do"
+            )
+        path = [corner]
+        for step, side in legs + [(step, -side) for step, side in legs if len(legs) == 2]:
+            for _ in range(abs(side)):
+                path.append(self.site(self._moved(path[-1], step, 1 if side > 0 else -1)))
+        if path[-1] != corner:
+            raise StabrbmError(f"a straight line of {abs(legs[0][1])} steps does not close around this lattice")
+        return path
+
     def _fewest_steps(self, start: Site, end: Site) -> float:
         gaps = [abs(here - there) for here, there in zip(start, end, strict=True)]
         gaps = [min(gap, period - gap) if period else gap for gap, period in zip(gaps, self._periods, strict=True)]

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.strings import Anyon
 from stabrbm.errors import StabrbmError
+from stabrbm.rbm.network import RBM
 from stabrbm.registry.parameters import Parameter, parameters_of
 
 Result = TypeVar("Result")
@@ -80,7 +81,7 @@ class CodeFamily(Family):
 
     examples: Sequence[Mapping[str, Any]] = ({},)
     """Parameters of small members, for `check_family`. The first one stands for the family in tables."""
-    published: Callable[[StabilizerCode], Any] | None = None
+    published: Callable[[StabilizerCode], RBM] | None = None
     """Gives the `RBM` that the literature has for a member. The solver never looks at it."""
     anyons: Mapping[str, Anyon] | Callable[[StabilizerCode], Mapping[str, Anyon]] = field(default_factory=dict)
     """The kinds of point particle, by name, or a function that gives them for a member."""

@@ -1,12 +1,15 @@
 """Codes, Hamiltonians and published networks, by the name of their family."""
 
 import dataclasses
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, overload
 
-from stabrbm.codes.code import StabilizerCode
+from stabrbm.algebra.pauli import Paulis
+from stabrbm.codes.code import LogicalSource, StabilizerCode
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.errors import StabrbmError
+from stabrbm.rbm.network import RBM
 from stabrbm.registry.catalog import catalog
 from stabrbm.registry.families import CodeFamily, Family
 from stabrbm.registry.parameters import Parameter, bind, recorded
@@ -42,13 +45,21 @@ def make_code(name: str, **parameters: Any) -> StabilizerCode:
     return member(code_family(name), parameters)
 
 
-def member(family: CodeFamily, parameters: Any) -> StabilizerCode:
+def member(family: CodeFamily, parameters: Mapping[str, Any]) -> StabilizerCode:
     """`make_code`, for a family that need not be registered."""
     with family.blamed():
         values = bind(family.parameters, parameters)
     code = family.call(family.build, StabilizerCode, **values)
     code.name, code.parameters = family.name, {key: recorded(value) for key, value in values.items()}
+    if code._logical_source is not None:  # it runs later, and its faults are still the plugin's
+        code._logical_source = functools.partial(_logicals_from, family, code._logical_source)
     return code
+
+
+def _logicals_from(family: CodeFamily, source: LogicalSource) -> tuple[Paulis, Paulis]:
+    with family.blamed():
+        x, z = source()
+        return x, z
 
 
 def make_hamiltonian(name: str, **parameters: Any) -> Hamiltonian:
@@ -65,10 +76,8 @@ def make_hamiltonian(name: str, **parameters: Any) -> Hamiltonian:
     return Hamiltonian.from_code(code, **fields)
 
 
-def published_rbm(name: str, **parameters: Any) -> Any:
+def published_rbm(name: str, **parameters: Any) -> RBM:
     """The network that the literature gives for a member of a family, exactly as printed."""
-    from stabrbm import RBM
-
     family = code_family(name)
     if family.published is None:
         offers = [each.name for each in families() if isinstance(each, CodeFamily) and each.published]

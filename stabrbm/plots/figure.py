@@ -1,0 +1,93 @@
+"""`plot`: choosing a view of a state, and saving it."""
+
+import numbers
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from stabrbm._files import atomic_write
+from stabrbm._types import FilePath
+from stabrbm.algebra.pauli import Paulis, PauliTable
+from stabrbm.braid import Braid
+from stabrbm.errors import StabrbmError
+from stabrbm.rbm.network import RBM
+from stabrbm.rbm.trained import TrainedState
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+View = Literal["network", "strings", "weights", "filters"]
+
+FORMATS = ("png", "pdf", "svg", "eps", "jpg", "jpeg")
+
+
+def plot(
+    subject: RBM | TrainedState | Braid,
+    path: FilePath | None = None,
+    *,
+    view: View | None = None,
+    strings: Paulis = (),
+    span: float | None = None,
+    title: str | None = None,
+    axes: Any = None,
+) -> "Figure":
+    """A matplotlib figure of a state, also written to `path` if one is given. It uses neither pyplot nor rcParams.
+
+    - "network": the neurons over the lattice, of which at most `span` cells along each axis are shown.
+    - "strings": the lattice with the state's excitations. The default for a braid, or with `strings`.
+    - "weights": the weight matrix. The default for a code without coordinates.
+    - "filters": a trained state's weights, one row for each set of tied neurons. The default for such a state.
+
+    `strings` are drawn, not applied. `axes` takes the picture into a figure of your own.
+    """
+    from stabrbm.plots import views
+
+    file_format = None if path is None else format_of(path)
+    if isinstance(subject, Braid):
+        subject, strings, view = subject.state, [*subject.strings, *PauliTable.listed(strings)], view or "strings"
+    if not isinstance(subject, RBM | TrainedState):
+        raise StabrbmError(f"a picture is of an RBM, a Braid or a trained state, not of a {type(subject).__name__}")
+    if not (span is None or (isinstance(span, numbers.Real) and span >= 1)):
+        raise StabrbmError(f"span must be 1 cell or more, not {span!r}")
+    overlay = _rows(strings, subject.num_visible if isinstance(subject, RBM) else subject.num_qubits)
+    view = _checked_view(subject, view, overlay)
+    if isinstance(subject, RBM) and view != "weights":
+        axes, caption = views.on_lattice(subject, axes, overlay, span, with_network=view == "network")
+    else:
+        axes, caption = views.as_matrix(subject, axes, as_filters=view == "filters")
+    axes.set_title(caption if title is None else title, fontsize=11, parse_math=False)
+    figure: Figure = axes.figure.figure
+    if path is not None:
+        with atomic_write(path) as file:
+            figure.savefig(file, format=file_format, dpi=160, bbox_inches="tight")
+    return figure
+
+
+def format_of(path: FilePath) -> str:
+    if (ending := Path(path).suffix.lower().removeprefix(".")) not in FORMATS:
+        raise StabrbmError(f"a picture's name must end in .{', .'.join(FORMATS)}, and {path} does not")
+    return ending
+
+
+def _rows(strings: Paulis, num_qubits: int) -> list[PauliTable]:
+    """One table for each string. A string operator stays itself, so it keeps its path."""
+    tables = [PauliTable.from_paulis(item, num_qubits) for item in PauliTable.listed(strings)]
+    return [row for table in tables for row in ([table] if len(table) == 1 else table)]
+
+
+def _checked_view(subject: RBM | TrainedState, view: View | None, strings: Sequence[PauliTable]) -> View:
+    places = subject.code.coordinates if isinstance(subject, RBM) and subject.code else None
+    possible: list[View]
+    if isinstance(subject, TrainedState):
+        possible, what = ["filters", "weights"], "a trained state"
+    elif places is None or places.shape[1] > 3:
+        possible, what = ["weights"], "a network with no coordinates in one to three dimensions"
+    else:
+        possible, what = ["network", "strings", "weights"], "a network on a lattice"
+    view = view or ("strings" if strings else possible[0])
+    if view not in possible:
+        known = "" if view in get_args(View) else "unknown "
+        raise StabrbmError(f"the {known}view {view!r} does not suit {what}: choose {' or '.join(possible)}")
+    if strings and view not in ("network", "strings"):
+        raise StabrbmError(f"strings cannot be drawn in the view {view!r}")
+    return view

@@ -1,0 +1,55 @@
+"""A network drawn over its lattice."""
+
+import numpy as np
+
+from stabrbm._types import Array
+from stabrbm.algebra import gf2
+from stabrbm.errors import TooLargeError
+from stabrbm.plots import style
+from stabrbm.plots.scene import Scene
+from stabrbm.rbm.network import RBM
+
+LAYER_HEIGHT = 1.0
+"""How far above a chain its neurons are drawn."""
+MAX_LINKS = 200_000
+
+_ASIDE = np.array([0.3, 0.17, 0.22])
+
+
+def draw_network(scene: Scene, rbm: RBM) -> None:
+    """Each neuron at the centre of its spins. A spin across the edge of the picture is repeated in outline."""
+    supports = gf2.pattern(rbm.weights.indptr, rbm.weights.indices, rbm.weights.shape)
+    centres = scene.centres(supports)
+    shown = np.flatnonzero(scene.shows(centres) & (gf2.weights(supports) > 0))
+    weights, centres = rbm.weights[shown], centres[shown]
+    if weights.nnz > MAX_LINKS:
+        raise TooLargeError(
+            f"{weights.nnz:,} links are too many to draw: ask for the view 'weights', or a smaller span"
+        )
+    spins = scene.around(centres, weights)
+    outside = np.unique(spins[~scene.shows(spins)], axis=0)
+    neurons = _apart(centres, scene)
+    if scene.dimension == 1:
+        spins = np.column_stack([spins, np.zeros(len(spins))])
+        neurons = np.column_stack([neurons, np.full(len(neurons), LAYER_HEIGHT)])
+    colours, scale = (style.exact_colours if rbm.is_exact else style.graded_colours)(weights.data)
+    links = np.stack([neurons[gf2.entry_rows(weights)], spins], axis=1)
+    size = {1: 0.42, 2: 0.24, 3: 0.15}[scene.dimension]
+    scene.lines(links, colours, float(np.clip(scene.unit / (22 if scene.dimension < 3 else 40), 0.3, 1.8)), 2)
+    scene.dots(outside, "o", "white", size, 3, edgecolors="#999999")
+    scene.dots(scene.places[scene.shows(scene.places)], "o", style.SPIN, size, 4)
+    scene.dots(neurons, "s", "#4D5B6B", 0.85 * size, 5)
+    scene.legend += [style.mark("spin", "o", style.SPIN), style.mark("hidden neuron", "s", "#4D5B6B"), *scale]
+
+
+def _apart(centres: Array, scene: Scene) -> Array:
+    """Move aside the neurons that would hide a spin or each other."""
+    spins = scene.places[scene.shows(scene.places)] if scene.dimension > 1 else centres[:0]
+    spots = np.unique(np.rint(4 * np.vstack([spins, centres])), axis=0, return_inverse=True)[1].ravel()
+    taken = np.isin(np.arange(spots.max(initial=0) + 1), spots[: len(spins)]).astype(int)
+    ranks = np.zeros(len(centres))
+    for neuron, spot in enumerate(spots[len(spins) :]):
+        ranks[neuron] = taken[spot]
+        taken[spot] += 1
+    crowd = np.maximum(taken[spots[len(spins) :]] - 1, 1)
+    return np.asarray(centres + (ranks / crowd)[:, None] * _ASIDE[: scene.dimension])

@@ -1,0 +1,80 @@
+"""Whole pictures. Each function draws on the given axes, or on a new figure, and returns the axes and a caption."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from scipy.sparse import csr_array
+
+from stabrbm.algebra.pauli import PauliTable
+from stabrbm.errors import StabrbmError
+from stabrbm.plots import network, weights
+from stabrbm.plots.scene import Scene
+from stabrbm.plots.strings import draw_excitations, draw_spins, draw_strings
+from stabrbm.plots.style import Picture
+from stabrbm.rbm.network import RBM
+from stabrbm.rbm.trained import TrainedState
+
+_LEGIBLE_SPAN = {1: 24, 2: 12, 3: 2}  # cells along an axis, by dimension
+
+
+def on_lattice(
+    rbm: RBM, axes: Any, strings: Sequence[PauliTable], span: float | None, *, with_network: bool
+) -> tuple[Any, str]:
+    code = rbm.require_code()
+    assert code.coordinates is not None
+    dimension = code.coordinates.shape[1]
+    if axes is None:
+        figure = Picture(figsize=(7, 2.3) if dimension == 1 else (5.6, 6.1), layout="constrained")
+        axes = figure.add_subplot(projection="3d" if dimension == 3 else None)
+    if (axes.name == "3d") != (dimension == 3):
+        raise StabrbmError(f"a lattice of {dimension} dimensions does not fit axes with the projection {axes.name!r}")
+    axes.computed_zorder = False
+    scene = Scene(axes, code, span or (_LEGIBLE_SPAN[dimension] if with_network and not strings else math.inf))
+    scene.backdrop()
+    if with_network:
+        network.draw_network(scene, rbm)
+    else:
+        draw_spins(scene)
+    draw_strings(scene, strings)
+    if rbm.is_exact and math.isfinite(rbm.log_norm()):
+        draw_excitations(scene, rbm.syndrome().indices)
+    scene.finish(heights=(-0.6, 0.3 + network.LAYER_HEIGHT * with_network))
+    return axes, _caption(rbm) + (" (a part is shown)" if scene.is_cropped else "")
+
+
+def as_matrix(state: RBM | TrainedState, axes: Any, *, as_filters: bool) -> tuple[Any, str]:
+    if isinstance(state, RBM):
+        matrix, columns, caption = state.weights, "spin", _caption(state)
+    else:
+        matrix, caption = state.network.weights, f"trained state: {state.num_qubits:,} spins"
+        # Tied neurons follow one another, one for each translation.
+        matrix = csr_array(matrix[:: len(state.ansatz.translations) if as_filters else 1])
+        has_features = matrix[:, state.num_qubits :].count_nonzero() > 0
+        matrix = matrix if has_features else matrix[:, : state.num_qubits]
+        columns = f"spin, or parity feature from {state.num_qubits}" if has_features else "spin"
+    is_exact = isinstance(state, RBM) and state.is_exact
+    num_panels = 2 if matrix.data.imag.any() and not is_exact else 1
+    if axes is None:
+        height = min(1.3 + 4.6 * matrix.shape[0] / matrix.shape[1], 5.6 / math.sqrt(num_panels))
+        axes = Picture(figsize=(5.8, max(height, 1.9) * num_panels), layout="constrained").add_subplot()
+    if is_exact:
+        weights.draw_exact_matrix(axes, matrix)
+        return axes, caption
+    panels = [axes] if num_panels == 1 else _halved(axes)
+    weights.draw_parts(panels, matrix, columns, "filter" if as_filters else "hidden neuron")
+    return panels[0], caption
+
+
+def _halved(axes: Any) -> list[Any]:
+    """Two axes in the place of one."""
+    if (slot := axes.get_subplotspec()) is None:
+        raise StabrbmError("complex weights take two panels, so the axes must be a subplot")
+    upper, lower = slot.subgridspec(2, 1)
+    axes.set_subplotspec(upper)
+    return [axes, axes.figure.add_subplot(lower)]
+
+
+def _caption(rbm: RBM) -> str:
+    name = f"{rbm.code.name}: " if rbm.code and rbm.code.name else ""
+    return f"{name}{rbm.num_visible:,} spins, {rbm.num_hidden:,} neuron{'s' * (rbm.num_hidden != 1)}"
