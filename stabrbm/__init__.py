@@ -12,21 +12,30 @@ from stabrbm.codes.strings import Anyon, StringOperator
 from stabrbm.codes.unit_cell import UnitCell
 from stabrbm.errors import StabrbmError, TooLargeError
 from stabrbm.plots.figure import plot
-from stabrbm.rbm.network import RBM
+from stabrbm.rbm.loading import load
+from stabrbm.rbm.network import RBM, Syndrome
+from stabrbm.registry.conformance import check_family
 from stabrbm.registry.families import CodeFamily, ModelFamily, PluginError
 from stabrbm.registry.hooks import hookimpl
 from stabrbm.registry.lookup import families, make_code, make_hamiltonian, plugin_problems, published_rbm, register
 from stabrbm.registry.operators import Operators
 from stabrbm.registry.parameters import Size
+from stabrbm.solver.obstruction import NoLocalNetworkError
+from stabrbm.solver.solve import solve
+from stabrbm.verify.certificate import Certificate, certify
+from stabrbm.verify.stim_check import CrossCheck, cross_check
 
 __all__ = [
     "RBM",
     "Anyon",
     "Braid",
+    "Certificate",
     "CodeFamily",
+    "CrossCheck",
     "Hamiltonian",
     "Lattice",
     "ModelFamily",
+    "NoLocalNetworkError",
     "Operators",
     "PauliTable",
     "PluginError",
@@ -34,11 +43,16 @@ __all__ = [
     "StabilizerCode",
     "StabrbmError",
     "StringOperator",
+    "Syndrome",
     "TooLargeError",
     "UnitCell",
+    "certify",
+    "check_family",
+    "cross_check",
     "families",
     "graph_code",
     "hookimpl",
+    "load",
     "make_code",
     "make_hamiltonian",
     "paulis_on",
@@ -48,4 +62,5 @@ __all__ = [
     "qubit_grids",
     "register",
     "require_size",
+    "solve",
 ]

@@ -185,3 +185,15 @@ def outside_span(matrix: Csr, rows: Csr) -> Array:
         new[new] = gf2.weights(Elimination(matrix).reduce(gf2.take(rows, new))) > 0
     outside[outside] = new
     return outside
+
+
+def relations(rows: Csr) -> Csr:
+    """A basis of the sets of rows that sum to zero, for a few rows with few columns in use."""
+    count = rows.shape[0]
+    used, columns = np.unique(rows.indices, return_inverse=True)
+    bits = np.zeros((count, len(used) + count), bool)
+    bits[gf2.entry_rows(rows), columns] = True
+    np.fill_diagonal(bits[:, len(used) :], True)
+    words = packed.from_bits(bits)
+    pivots, _ = packed.row_reduce(words, len(used))
+    return gf2.from_bits(packed.to_bits(words[len(pivots) :], bits.shape[1])[:, len(used) :])

@@ -55,6 +55,12 @@ def from_entries(rows: Array, columns: Array, shape: Shape) -> Csr:
     return odd_part(sparse.coo_array((np.ones(len(rows), np.uint8), places), shape=shape))
 
 
+def from_places(rows: Array, columns: Array, shape: Shape) -> Csr:
+    """Ones at the given places, however often each is named."""
+    matrix = sparse.coo_array((np.ones(len(rows), bool), (rows, columns)), shape=shape).tocsr()
+    return pattern(matrix.indptr, matrix.indices, shape)
+
+
 def from_bits(bits: Array) -> Csr:
     return unpack(packed.from_bits(bits), bits.shape[1])
 
@@ -157,6 +163,16 @@ def take_columns(matrix: Csr, columns: Array) -> Csr:
     return odd_part(matrix[:, columns])
 
 
+def keep_columns(matrix: Csr, mask: Array) -> Csr:
+    """The matrix with its other columns emptied."""
+    if not mask.any():
+        return zeros(*matrix.shape)
+    if is_dense(matrix):
+        return unpack(pack(matrix) & packed.from_bits(mask[None]), matrix.shape[1])
+    kept = (mask.astype(np.uint8)[matrix.indices], matrix.indices.copy(), matrix.indptr.copy())
+    return odd_part(sparse.csr_array(kept, shape=matrix.shape))
+
+
 def place_columns(matrix: Csr, columns: Array, num_columns: int) -> Csr:
     """The inverse of `take_columns`: column k moves to `columns[k]`."""
     moved = (matrix.data.copy(), columns.astype(np.int32)[matrix.indices], matrix.indptr.copy())
@@ -208,7 +224,7 @@ def matmul(left: Csr, right: Csr) -> Csr:
         return zeros(num_rows, num_columns)
     if is_dense(right):
         return unpack(times_words(left, pack(right)), num_columns)
-    terms = int(weights(right)[left.indices].sum(dtype=np.int64))
+    terms = product_terms(left, right)
     if terms > max(_WORTH_PACKING, (left.nnz // 8 + num_rows + right.shape[0]) * num_columns // 32):
         return unpack(times_words(left, pack(right)), num_columns)
     _require_entries(min(terms, num_rows * num_columns))
@@ -216,6 +232,32 @@ def matmul(left: Csr, right: Csr) -> Csr:
     product.data &= 1
     product.eliminate_zeros()
     return odd_part(product)
+
+
+def even_overlaps(rows: Csr, checks: Csr) -> Array:
+    """For each of `rows`, whether it meets every one of `checks` an even number of times."""
+    if not (rows.nnz and checks.nnz):
+        return np.ones(rows.shape[0], bool)
+    return np.asarray(weights(matmul(rows, transpose(checks))) == 0)
+
+
+def union(left: Csr, right: Csr) -> Csr:
+    """Ones where either matrix has one."""
+    both = left + right
+    return pattern(both.indptr, both.indices, both.shape)
+
+
+def reach(left: Csr, right: Csr) -> Csr:
+    """The product with OR for its sum: each row is the union of the rows of `right` that it marks."""
+    _require_entries(min(product_terms(left, right), left.shape[0] * right.shape[1]))
+    product = left.astype(bool) @ right.astype(bool)
+    product.sort_indices()
+    return pattern(product.indptr, product.indices, product.shape)
+
+
+def product_terms(left: Csr, right: Csr) -> int:
+    """The number of terms in the sums of a sparse product, which is its cost."""
+    return int(weights(right)[left.indices].sum(dtype=np.int64))
 
 
 def times_words(matrix: Csr, words: Array) -> Array:

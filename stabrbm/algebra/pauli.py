@@ -45,14 +45,19 @@ class PauliTable:
         table.signs = np.ones(x.shape[0], np.int8) if signs is None else signs.astype(np.int8, copy=False)
         return table
 
+    @staticmethod
+    def listed(paulis: Paulis) -> list[Any]:
+        """One Pauli string or many, as a list."""
+        if isinstance(paulis, str | stim.PauliString | PauliTable):
+            return [paulis]
+        if not isinstance(paulis, Iterable):
+            raise StabrbmError(f"expected Pauli strings, not {type(paulis).__name__}")
+        return list(paulis)
+
     @classmethod
     def from_paulis(cls, paulis: Paulis, num_qubits: int | None = None) -> "PauliTable":
         """Read one or many strings: Stim's text, dense or sparse, `stim.PauliString`s, or tables."""
-        if isinstance(paulis, str | stim.PauliString | PauliTable):
-            paulis = [paulis]
-        if not isinstance(paulis, Iterable):
-            raise StabrbmError(f"expected Pauli strings, not {type(paulis).__name__}")
-        items = list(paulis)
+        items = cls.listed(paulis)
         if any(isinstance(item, PauliTable) for item in items):
             if num_qubits is None:
                 num_qubits = next(item.num_qubits for item in items if isinstance(item, PauliTable))
@@ -117,8 +122,7 @@ class PauliTable:
     @cached_property
     def supports(self) -> Csr:
         """Ones where a row acts."""
-        both = self.x + self.z
-        return gf2.pattern(both.indptr, both.indices, both.shape)
+        return gf2.union(self.x, self.z)
 
     def anticommutation(self, other: "PauliTable") -> Csr:
         """Ones at (j, k) where row j anticommutes with row k of `other`."""

@@ -1,7 +1,5 @@
 """Checks that a table of generators fixes some state."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from stabrbm._types import Array
@@ -29,19 +27,17 @@ def require_commuting(table: PauliTable, what: str = "generators") -> None:
         raise error
 
 
-def require_no_minus_identity(table: PauliTable, name: Callable[[int], str] | None = None) -> None:
+def require_no_minus_identity(table: PauliTable, what: str = "generator") -> None:
     """Refuse commuting generators if some of them multiply to -I."""
     rows = _find_minus_identity(table)
     if rows is None:
         return
-    listed = [f"{name(row) if name else row} ({table.brief(row)})" for row in rows[:6]]
+    listed = [f"{row} ({table.brief(row)})" for row in rows[:6]]
     if len(rows) > len(listed):
         listed.append(f"{len(rows) - len(listed)} more")
     if len(rows) == 1:
-        raise StabrbmError(f"generator {listed[0]} is -I, which fixes no state")
-    raise StabrbmError(
-        f"the product of generators {', '.join(listed[:-1])} and {listed[-1]} is -I, so they fix no state"
-    )
+        raise StabrbmError(f"{what} {listed[0]} is -I, which fixes no state")
+    raise StabrbmError(f"the product of {what}s {', '.join(listed[:-1])} and {listed[-1]} is -I, so they fix no state")
 
 
 def _find_minus_identity(table: PauliTable) -> Array | None:

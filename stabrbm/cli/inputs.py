@@ -1,0 +1,64 @@
+"""Command-line arguments that name a code: a family or files, then key=value parameters."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+import stabrbm
+from stabrbm import StabilizerCode, StabrbmError
+from stabrbm.cli.report import printable
+
+source_argument = click.argument("source", nargs=-1, required=True, metavar="FAMILY|FILE... [KEY=VALUE]...")
+
+
+def split_arguments(arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The names or paths, and the parameters. A file that exists is a path even if its name holds `=`."""
+    names, parameters = [], {}
+    for argument in arguments:
+        pair = re.fullmatch(r"(\w[\w-]*)=(.*)", argument, re.DOTALL)
+        if pair is None or os.path.isfile(argument):  # noqa: PTH113 - Path.is_file raises on a long value
+            names.append(argument)
+        elif (key := pair[1].replace("-", "_")) in parameters:
+            raise StabrbmError(f"the parameter {key} is given twice")
+        else:
+            parameters[key] = pair[2]
+    if not names:
+        raise StabrbmError("name a code family or a file; `stabrbm codes` lists the families")
+    return names, parameters
+
+
+def names_files(names: Sequence[str]) -> bool:
+    """Whether the names are paths. A family wins over a file of the same name, which `./name` reaches."""
+    if names[0] in {family.name for family in stabrbm.families()}:
+        if len(names) > 1:
+            raise StabrbmError(f"parameters of {names[0]} are written key=value, such as size=8, not {names[1]!r}")
+        return False
+    return len(names) > 1 or not re.fullmatch(r"[\w-]{1,200}", names[0]) or Path(names[0]).is_file()
+
+
+def load_code(names: Sequence[str], parameters: dict[str, str]) -> StabilizerCode:
+    """The code of a family, or of one or two files. Notes on how it was read go to standard error."""
+    warn_of_plugins()
+    if not names_files(names):
+        return stabrbm.make_code(names[0], **parameters)
+    code = stabrbm.read_code(*names, **parameters)
+    for note in code.notes:
+        click.echo(f"Note: {printable(note)}", err=True)
+    return code
+
+
+def warn_of_plugins() -> None:
+    for problem in stabrbm.plugin_problems():
+        click.echo(f"Warning: {printable(problem)}", err=True)
+
+
+def refuse_to_overwrite(output: str | None, inputs: Sequence[str]) -> None:
+    if (
+        output is not None
+        and Path(output).exists()
+        and Path(output).resolve() in {Path(name).resolve() for name in inputs}
+    ):
+        raise StabrbmError(f"{output} is an input file: choose another name for the output")

@@ -1,0 +1,1 @@
+"""The networks: their weights, amplitudes, operators, measurements and saved file."""

@@ -1,0 +1,376 @@
+"""`RBM`: a restricted Boltzmann machine as a quantum state."""
+
+import itertools
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from stabrbm._files import Archive, csr_arrays
+from stabrbm._limits import require_memory
+from stabrbm._types import Array, Csr, FilePath
+from stabrbm.algebra import gf2, pauli_text
+from stabrbm.algebra.pauli import Pauli, Paulis, PauliTable
+from stabrbm.codes import distances
+from stabrbm.codes.code import StabilizerCode
+from stabrbm.codes.storage import restore_code, store_code
+from stabrbm.errors import StabrbmError
+from stabrbm.rbm import amplitudes, measurements, operators, vectors
+from stabrbm.rbm import basis as bases
+from stabrbm.rbm.normal_form import EIGHTH_ROOTS, NormalForm
+from stabrbm.rbm.split import Split
+from stabrbm.rbm.weights import IntegerWeights, Weights, nearest_steps
+
+if TYPE_CHECKING:
+    from stabrbm.codes.hamiltonian import Hamiltonian
+
+
+class Syndrome(NamedTuple):
+    """The generators that a state violates: their indices, their expectations and, given a geometry, their centres."""
+
+    indices: Array
+    values: Array
+    coordinates: Array | None
+
+
+class RBM:
+    """psi(s) = exp(c + a.s) * prod_j 2 cosh(b_j + sum_i W_ji s_i), with s = +1 for |0> and -1 for |1>.
+
+    `weights` is dense or sparse, of shape (hidden, visible). A network is immutable: operators return a new one.
+    It is *exact* if every bias and weight is a multiple of i*pi/4. Then every measurement takes polynomial time;
+    other networks are measured on their state vector, up to 22 qubits.
+
+    With a `basis`, such as "XZXZ", spin i holds the eigenvalue of that Pauli on qubit i. `log_amplitude` and `sample`
+    are then about those spins, and everything else is about the qubits.
+
+    >>> bell = RBM([0, 0], [0.5j * np.pi], [[0.25j * np.pi, 0.25j * np.pi]])
+    >>> bell.expectation("Z0*Z1"), bell.log_amplitude([1, -1])
+    (1.0, np.complex128(-inf+0j))
+    """
+
+    KIND = "rbm"
+    FORMAT_VERSION = 1
+
+    method: str | None = None
+    """The method by which `solve` found this network."""
+    note: str = ""
+    """What `solve` did, in a sentence."""
+
+    def __init__(
+        self,
+        visible_bias: Any,
+        hidden_bias: Any,
+        weights: Any,
+        *,
+        log_constant: complex = 0,
+        code: StabilizerCode | None = None,
+        basis: str | None = None,
+    ) -> None:
+        self._adopt(Weights.checked(visible_bias, hidden_bias, weights, log_constant), code, basis)
+
+    def _adopt(self, parameters: Weights, code: StabilizerCode | None, basis: str | None) -> None:
+        self.parameters = parameters
+        self.code = code and self.require_code(code)
+        self.basis = bases.checked(basis, self.num_visible)
+
+    @classmethod
+    def from_parameters(cls, parameters: Weights, code: StabilizerCode | None, basis: str | None = None) -> "RBM":
+        rbm = cls.__new__(cls)
+        rbm._adopt(parameters, code, basis)
+        return rbm
+
+    def require_code(self, code: StabilizerCode | None = None) -> StabilizerCode:
+        """`code`, or else the network's own, after checking that it fits."""
+        code = self.code if code is None else code
+        if not isinstance(code, StabilizerCode):
+            raise StabrbmError("a StabilizerCode is needed: pass one, or use a network that holds its own")
+        if code.num_qubits != self.num_visible:
+            raise StabrbmError(f"the network has {self.num_visible} spins, but the code has {code.num_qubits} qubits")
+        return code
+
+    # Weights
+
+    @property
+    def visible_bias(self) -> Array:
+        return self.parameters.visible
+
+    @property
+    def hidden_bias(self) -> Array:
+        return self.parameters.hidden
+
+    @property
+    def weights(self) -> Csr:
+        return self.parameters.couplings
+
+    @property
+    def log_constant(self) -> complex:
+        return self.parameters.constant
+
+    @property
+    def num_visible(self) -> int:
+        return len(self.visible_bias)
+
+    @property
+    def num_hidden(self) -> int:
+        return len(self.hidden_bias)
+
+    @property
+    def num_weights(self) -> int:
+        return int(self.weights.nnz)
+
+    @property
+    def max_degree(self) -> int:
+        """The most weights that one neuron has."""
+        return int(gf2.weights(self.weights).max(initial=0))
+
+    @cached_property
+    def range(self) -> float | None:
+        """The extent of the widest neuron: in the code's coordinates, else in hops; None without a code."""
+        return self.code and float(distances.extents(self.code, self.weights).max(initial=0))
+
+    @cached_property
+    def split(self) -> Split:
+        return Split.of(self.parameters)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.split.is_exact
+
+    @property
+    def form(self) -> NormalForm:
+        """An exact network's state as parity checks and a quadratic form."""
+        if not self.is_exact:
+            raise StabrbmError("the network is not exact: some of its weights are not multiples of i*pi/4")
+        return self.split.form
+
+    def integer_weights(self) -> IntegerWeights:
+        """An exact network's biases and weights in units of i*pi/4."""
+        return self.form and self.parameters.rounded()
+
+    # Amplitudes
+
+    def log_amplitude(self, spins: Any) -> Array:
+        """log psi for spins of shape (..., N), each +1 or -1. It never overflows, and an exact zero is -inf."""
+        words, shape = amplitudes.pack_spins(spins, self.num_visible)
+        logs: Array = amplitudes.log_amplitudes(self.split, words).reshape(shape)[()]
+        return logs
+
+    def state_vector(self) -> Array:
+        """The normalised state with its global phase. Qubit 0 is the lowest bit of the index, as in Stim."""
+        return bases.rotate(amplitudes.state_vector(self.split)[0], self.basis)
+
+    def _small_vector(self, job: str) -> tuple[Array, float]:
+        if self.num_visible > vectors.SMALL:
+            raise StabrbmError(
+                f"{job} needs an exact network, or at most {vectors.SMALL} qubits. "
+                "For estimates by Monte Carlo, call stabrbm.measure(rbm, operator)"
+            )
+        return amplitudes.state_vector(self.split)
+
+    # Operators
+
+    def _changed(self, parameters: Weights) -> "RBM":
+        return RBM.from_parameters(parameters, self.code, self.basis)
+
+    def apply(self, pauli: Paulis, *, z_as_neurons: bool = False) -> "RBM":
+        """The network after a Pauli string, or after several in order, with its global phase. It does not grow.
+
+        With `z_as_neurons`, each Z adds a neuron instead of changing a bias, as in the paper's Eq. B5.
+        """
+        table, turns = _with_imaginary_signs(pauli, self.num_visible)
+        table = bases.conjugate(table, self.basis)[::-1]
+        every_row = gf2.from_bits(np.ones((1, len(table)), bool))
+        x, z = (gf2.matmul(every_row, part).indices for part in (table.x, table.z))
+        weights = self.parameters
+        weights = operators.apply_z_as_neurons(weights, z) if z_as_neurons else operators.apply_s_powers(weights, z, 2)
+        turns += int(table.product_phases(every_row)[0])
+        return self._changed(operators.multiply_by_steps(operators.apply_x(weights, x), 2 * turns))
+
+    def _diagonal_targets(self, *qubits: int) -> Array:
+        targets = np.flatnonzero(_region(qubits, self.num_visible))
+        if len(targets) < len(qubits):
+            raise StabrbmError(f"a two-qubit gate needs two different qubits, not {qubits}")
+        if self.basis and any(self.basis[qubit] != "Z" for qubit in targets):
+            raise StabrbmError(f"this gate is not diagonal in the network's basis on the qubits {qubits}")
+        return targets
+
+    def apply_s(self, qubit: int) -> "RBM":
+        """diag(1, i), as a bias."""
+        return self._changed(operators.apply_s_powers(self.parameters, self._diagonal_targets(qubit), 1))
+
+    def apply_cz(self, first: int, second: int) -> "RBM":
+        """diag(1, 1, 1, -1), as one neuron."""
+        return self._changed(operators.apply_cz(self.parameters, self._diagonal_targets(first, second)))
+
+    def apply_rz(self, qubit: int, angle: float) -> "RBM":
+        """exp(-i angle Z / 2), as a bias."""
+        return self._rotated(angle, qubit)
+
+    def apply_rzz(self, first: int, second: int, angle: float) -> "RBM":
+        """exp(-i angle ZZ / 2), as at most one neuron."""
+        return self._rotated(angle, first, second)
+
+    def _rotated(self, angle: float, *qubits: int) -> "RBM":
+        if not isinstance(angle, int | float | np.integer | np.floating) or not math.isfinite(angle):
+            raise StabrbmError(f"the angle must be a finite real number, not {angle!r}")
+        support = gf2.from_entries(np.zeros(len(qubits)), self._diagonal_targets(*qubits), (1, self.num_visible))
+        return self._changed(operators.apply_z_exponentials(self.parameters, support, np.array([-0.5j * angle])))
+
+    # Measurements
+
+    def sample(self, count: int, *, seed: int | np.random.Generator | None = None) -> Array:
+        """`count` independent configurations from |psi|^2, as int8 spins of shape (count, N)."""
+        if not isinstance(count, int | np.integer) or count < 0:
+            raise StabrbmError(f"the number of samples must be a whole number, at least 0, not {count!r}")
+        require_memory(2 * int(count) * self.num_visible, f"a batch of {count:,} samples")
+        rng = np.random.default_rng(seed)
+        if self.is_exact:
+            spins = measurements.sample_bits(self.form, count, rng).view(np.int8)
+        else:
+            spins = vectors.sample_bits(self._small_vector("sampling")[0], count, rng).view(np.int8)
+        np.negative(spins, out=spins)
+        spins |= 1
+        return spins
+
+    def expectations(self, paulis: Paulis) -> Array:
+        """The expectation of each of many Pauli strings."""
+        table = bases.conjugate(PauliTable.from_paulis(paulis, self.num_visible), self.basis)
+        if (values := self.split.expectations(table)) is not None:
+            return values.astype(float)
+        return vectors.expectations(self._small_vector("an exact expectation")[0], table)
+
+    def expectation(self, operator: "Pauli | Hamiltonian") -> float:
+        """The expectation of one Pauli string, or of a Hamiltonian."""
+        from stabrbm.codes.hamiltonian import Hamiltonian
+
+        if isinstance(operator, Hamiltonian):
+            return float(operator.coefficients @ self.expectations(operator.terms))
+        values = self.expectations(operator)
+        if len(values) != 1:
+            raise StabrbmError(f"expectation takes one Pauli string, not {len(values)}; for many, call expectations")
+        return float(values[0])
+
+    def syndrome(self, code: StabilizerCode | None = None) -> Syndrome:
+        """The generators whose expectation is not +1, and where they lie."""
+        code = self.require_code(code)
+        values = self.expectations(code.stabilizers)
+        violated = np.flatnonzero(values < 1 - 1e-9)
+        return Syndrome(violated, values[violated], distances.centres(code, code.stabilizers[violated].supports))
+
+    @cached_property
+    def logical_state(self) -> str | None:
+        """One of `0 1 + - r l` for each logical qubit, or `*` where it is none of them; None unless the network is
+        exact and holds a code. It needs the logical operators, so it may have to compute them."""
+        if self.code is None or not self.is_exact:
+            return None
+        x, z = self.code.logical_x, self.code.logical_z
+        labels = np.full(len(x), "*")
+        for operator, (plus, minus) in ((z, "01"), (x, "+-"), (x.times(z, turns=1), "rl")):
+            values = self.expectations(operator)
+            labels[values == 1], labels[values == -1] = plus, minus
+        return "".join(labels)
+
+    def stabilizers(self) -> PauliTable:
+        """N independent generators of an exact network's state."""
+        return bases.conjugate(self.form.stabilizers(), self.basis)
+
+    def log_norm(self) -> float:
+        """The log of the square root of the sum of |psi|^2; -inf for an exact network that is zero."""
+        if not self.is_exact:
+            return self._small_vector("the norm")[1]
+        if self.form.origin is None:
+            return -math.inf
+        return self.log_constant.real + (self.form.root_twos + self.form.dimension) * math.log(2) / 2
+
+    def norm(self) -> float:
+        try:
+            return math.exp(self.log_norm())
+        except OverflowError:
+            raise StabrbmError("the norm is too large for a float: call log_norm") from None
+
+    def overlap(self, other: "RBM") -> complex:
+        """<self|other> of the normalised states, with its phase."""
+        if not isinstance(other, RBM) or other.num_visible != self.num_visible:
+            raise StabrbmError(f"an overlap needs two networks of {self.num_visible} spins, but got {other!r}")
+        if not (self.is_exact and other.is_exact and self.basis == other.basis):
+            job = "an overlap" if self.basis == other.basis else "an overlap between two bases"
+            bra, ket = (bases.rotate(rbm._small_vector(job)[0], rbm.basis) for rbm in (self, other))
+            return complex(np.vdot(bra, ket))
+        angle = 1j * (other.log_constant - self.log_constant).imag
+        steps, on_grid = nearest_steps(np.array(angle))
+        phase = EIGHTH_ROOTS[steps % 8] if on_grid else np.exp(angle)
+        return complex(phase * measurements.overlap(self.form, other.form)) + 0j
+
+    def entropy(self, region: Any) -> float:
+        """The von Neumann entropy, in nats, of the qubits in `region`: their indices, or a mask."""
+        inside = _region(region, self.num_visible)
+        if self.is_exact:
+            return measurements.entropy_bits(self.form, inside) * math.log(2)
+        return vectors.entropy(self._small_vector("an entropy")[0], inside)
+
+    def topological_entropy(self, a: Any, b: Any, c: Any) -> float:
+        """Kitaev and Preskill's -(S_A + S_B + S_C - S_AB - S_BC - S_AC + S_ABC), for three sectors of a disc."""
+        sectors = [_region(region, self.num_visible) for region in (a, b, c)]
+        if len(shared := np.flatnonzero(np.sum(sectors, axis=0) > 1)):
+            raise StabrbmError(f"the three regions must not overlap, but qubit {shared[0]} is in two of them")
+        return math.fsum(
+            (-1) ** size * self.entropy(np.any(union, axis=0))
+            for size in (1, 2, 3)
+            for union in itertools.combinations(sectors, size)
+        )
+
+    # Files
+
+    def save(self, path: FilePath) -> None:
+        """Write the network and its code, atomically, as an .npz file that plain NumPy reads."""
+        metadata, arrays = store_code(self.code)
+        metadata |= {"basis": self.basis, "method": self.method, "note": self.note}
+        arrays |= csr_arrays("weights", self.weights) | {"log_constant": np.array(self.log_constant)}
+        arrays |= {"visible_bias": self.visible_bias, "hidden_bias": self.hidden_bias}
+        Archive(self.KIND, self.FORMAT_VERSION, metadata, arrays).write(path)
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> "RBM":
+        rbm = cls(
+            archive.arrays["visible_bias"],
+            archive.arrays["hidden_bias"],
+            archive.csr("weights"),
+            log_constant=archive.arrays["log_constant"].item(),
+            code=restore_code(archive),
+            basis=archive.metadata["basis"],
+        )
+        rbm.method, rbm.note = archive.metadata["method"], str(archive.metadata["note"])
+        return rbm
+
+    def __repr__(self) -> str:
+        origin = f", {self.method}" if self.method else ""
+        return f"<RBM: {self.num_visible} spins, {self.num_hidden} neurons, {self.num_weights} weights{origin}>"
+
+
+def _with_imaginary_signs(pauli: Paulis, num_qubits: int) -> tuple[PauliTable, int]:
+    """Pauli strings as a Hermitian table, and the power of i that is left over."""
+    items = PauliTable.listed(pauli)
+    tables, turns = [PauliTable.from_paulis([], num_qubits)], 0
+    for is_table, group in itertools.groupby(items, lambda item: isinstance(item, PauliTable)):
+        if is_table:
+            tables.append(PauliTable.from_paulis(list(group), num_qubits))
+        else:
+            x, z, signs = pauli_text.parse(list(group), num_qubits)
+            tables.append(PauliTable.unchecked(x, z))
+            turns += int(signs.sum())
+    return PauliTable.concatenate(tables), turns
+
+
+def _region(qubits: Any, num_qubits: int) -> Array:
+    """A user's qubits, given as indices or as a mask, as a mask."""
+    chosen = np.asarray(list(qubits) if isinstance(qubits, set | frozenset) else qubits)
+    if chosen.dtype == bool and chosen.shape == (num_qubits,):
+        return chosen
+    if chosen.size and chosen.dtype.kind not in "iu":
+        raise StabrbmError(f"qubits are named by whole numbers, or by a mask of length {num_qubits}")
+    if (outside := chosen[(chosen < 0) | (chosen >= num_qubits)]).size:
+        raise StabrbmError(f"there is no qubit {outside[0]}: they run from 0 to {num_qubits - 1}")
+    inside = np.zeros(num_qubits, bool)
+    inside[chosen.astype(np.int64)] = True
+    return inside

@@ -1,0 +1,77 @@
+"""Operators that act on a network by changing its weights. Each keeps the norm and the global phase."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from stabrbm._types import Array, Csr
+from stabrbm.algebra import gf2
+from stabrbm.rbm.weights import STEP, Weights, add_steps, with_data
+
+
+def multiply_by_steps(weights: Weights, steps: int) -> Weights:
+    """Multiply by exp(i*pi/4 steps)."""
+    phase = add_steps(1j * weights.constant.imag, steps % 8)
+    return replace(weights, constant=complex(weights.constant.real + phase))
+
+
+def apply_s_powers(weights: Weights, qubits: Array, powers: Array | int) -> Weights:
+    """S**power on each of the distinct `qubits`, as a bias: S = exp(i*pi/4 (1 - s)). Z is S**2."""
+    visible = weights.visible.copy()
+    visible[qubits] = add_steps(visible[qubits], -powers)
+    return multiply_by_steps(replace(weights, visible=visible), int(np.broadcast_to(powers, qubits.shape).sum()))
+
+
+def apply_x(weights: Weights, qubits: Array) -> Weights:
+    """X changes the sign of everything that multiplies the spin."""
+    if not len(qubits):
+        return weights
+    signs = np.ones(len(weights.visible), np.int8)
+    signs[qubits] = -1
+    couplings = with_data(weights.couplings, weights.couplings.data * signs[weights.couplings.indices])
+    return replace(weights, visible=weights.visible * signs, couplings=couplings)
+
+
+def _add_neurons(weights: Weights, hidden: Array, couplings: Csr, log_factor: complex) -> Weights:
+    return Weights(
+        weights.visible,
+        np.concatenate([weights.hidden, hidden]),
+        sparse.vstack([weights.couplings, couplings], format="csr"),
+        weights.constant + log_factor,
+    )
+
+
+def apply_z_as_neurons(weights: Weights, qubits: Array) -> Weights:
+    """The paper's Eq. B5: for each qubit a neuron whose factor is 2s."""
+    couplings = gf2.units(qubits, len(weights.visible)) * (2 * STEP)
+    return _add_neurons(weights, np.full(len(qubits), -2 * STEP), couplings, -len(qubits) * math.log(2))
+
+
+def apply_cz(weights: Weights, pair: Array) -> Weights:
+    """A clique neuron on two spins is sqrt(2) CZ."""
+    couplings = gf2.from_entries(np.zeros(2), pair, (1, len(weights.visible))) * STEP
+    return _add_neurons(weights, np.array([-STEP]), couplings, -math.log(2) / 2)
+
+
+def apply_z_exponentials(weights: Weights, supports: Csr, exponents: Array) -> Weights:
+    """The product of exp(exponent * Z string), for any complex exponents.
+
+    A single spin takes a bias, and so does a string whose exponential is itself a multiple of a Pauli string.
+    Every other string takes one neuron, with couplings on the grid and the exponent in its bias.
+    """
+    single = gf2.weights(supports) == 1
+    visible = weights.visible + gf2.take(supports, single).T @ exponents[single]
+    weights = replace(weights, visible=visible)
+    supports, exponents = gf2.take(supports, ~single), exponents[~single]
+
+    ratio = np.exp(-2 * exponents)  # of the factor at odd parity to that at even parity
+    is_z, is_identity = np.abs(ratio + 1) < 1e-14, np.abs(ratio - 1) < 1e-14
+    needed = ~(is_z | is_identity) & (gf2.weights(supports) > 0)
+    # The neuron's factor is 2 (-i)^k times cosh(offset) or sinh(offset), as k is even or odd.
+    offset, neurons = np.arctanh(ratio[needed]), gf2.take(supports, needed)
+    log_factor = complex(exponents.sum() - np.log(2 * np.cosh(offset)).sum())
+    weights = _add_neurons(weights, add_steps(offset, -gf2.weights(neurons)), neurons * STEP, log_factor)
+    powers = gf2.column_sums(supports, needed + 2 * is_z, modulus=4).astype(np.int32)
+    return apply_s_powers(weights, np.flatnonzero(powers), powers[powers > 0])

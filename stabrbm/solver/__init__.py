@@ -1,0 +1,1 @@
+"""The methods that find exact weights. They know no code by name."""

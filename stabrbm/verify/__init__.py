@@ -1,0 +1,1 @@
+"""The exact certificate, and the independent cross-check by Stim."""

@@ -1,0 +1,22 @@
+"""Amplitude ratios straight from the definition of the network, in floating point."""
+
+import numpy as np
+
+from stabrbm._types import Array, Csr
+from stabrbm.rbm.amplitudes import log_2cosh
+from stabrbm.rbm.weights import Weights, with_data
+
+
+def log_ratios(weights: Weights, spins: Array, flips: Csr) -> Array:
+    """log psi(s') - log psi(s), with s' the `spins` flipped where a row says. Only the neurons met are evaluated."""
+    theta = weights.hidden + weights.couplings @ spins
+    changes = with_data(flips, -2.0 * spins[flips.indices])
+    shifts = changes @ weights.couplings.T
+    terms = log_2cosh(theta[shifts.indices] + shifts.data) - log_2cosh(theta)[shifts.indices]
+    return np.asarray(changes @ weights.visible + with_data(shifts, terms).sum(axis=1))
+
+
+def mismatch(logs: Array, expected: Array) -> Array:
+    """|psi(s') - expected * psi(s)| over the larger of the two amplitudes, from the log of their ratio."""
+    scale = np.maximum(logs.real, 0)
+    return np.asarray(np.abs(np.exp(logs - scale) - expected * np.exp(-scale)))
