@@ -14,5 +14,11 @@ def build(size: Size = 4, periodic: Annotated[bool, "a torus, or else an open sq
 
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
-    examples = [{"size": 12}, {"size": (3, 4), "periodic": False}]
-    return [CodeFamily("cluster2d", build, source="Briegel and Raussendorf (2001)", examples=examples)]
+    return [
+        CodeFamily(
+            "cluster2d",
+            build,
+            source="Briegel and Raussendorf (2001)",
+            examples=[{"size": 12}, {"size": (3, 4), "periodic": False}],
+        )
+    ]

@@ -17,5 +17,11 @@ def build(size: Size = 3, periodic: Annotated[bool, "a torus, or else an open bo
 
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
-    examples = [{"size": 6}, {"size": (2, 2, 3), "periodic": False}]
-    return [CodeFamily("cluster3d", build, source="Briegel and Raussendorf (2001)", examples=examples)]
+    return [
+        CodeFamily(
+            "cluster3d",
+            build,
+            source="Briegel and Raussendorf (2001)",
+            examples=[{"size": 6}, {"size": (2, 2, 3), "periodic": False}],
+        )
+    ]

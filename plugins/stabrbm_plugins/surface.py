@@ -64,9 +64,12 @@ def anyons(code: StabilizerCode) -> Mapping[str, Anyon]:
 
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
-    examples = [{"size": 11}, {"size": 11, "rotated": True}, {"size": (2, 3)}, {"size": (4, 3), "rotated": True}]
     return [
         CodeFamily(
-            "surface", build, source="Bravyi and Kitaev, arXiv:quant-ph/9811052", examples=examples, anyons=anyons
+            "surface",
+            build,
+            source="Bravyi and Kitaev, arXiv:quant-ph/9811052",
+            examples=[{"size": 11}, {"size": 11, "rotated": True}, {"size": (2, 3)}, {"size": (4, 3), "rotated": True}],
+            anyons=anyons,
         )
     ]

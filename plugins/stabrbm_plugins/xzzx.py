@@ -45,13 +45,12 @@ def logicals(lattice: Lattice) -> tuple[PauliTable, PauliTable]:
 
 @hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
-    examples = [{"size": 16}, {"size": 3}, {"size": (4, 6)}, {"size": (4, 3)}]
     return [
         CodeFamily(
             "xzzx",
             build,
             source="Bonilla Ataides et al., arXiv:2009.07851",
-            examples=examples,
+            examples=[{"size": 16}, {"size": 3}, {"size": (4, 6)}, {"size": (4, 3)}],
             anyons={"defect": DEFECT},
         )
     ]

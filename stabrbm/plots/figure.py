@@ -44,7 +44,8 @@ def plot(
 
     file_format = None if path is None else format_of(path)
     if isinstance(subject, Braid):
-        subject, strings, view = subject.state, [*subject.strings, *PauliTable.listed(strings)], view or "strings"
+        strings = [*subject.strings, *PauliTable.listed(strings)] if view != "weights" else strings
+        subject, view = subject.state, view or "strings"
     if not isinstance(subject, RBM | TrainedState):
         raise StabrbmError(f"a picture is of an RBM, a Braid or a trained state, not of a {type(subject).__name__}")
     if not (span is None or (isinstance(span, numbers.Real) and span >= 1)):

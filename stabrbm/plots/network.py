@@ -13,6 +13,7 @@ LAYER_HEIGHT = 1.0
 """How far above a chain its neurons are drawn."""
 MAX_LINKS = 200_000
 
+_NEURON, _OUTLINE = "#4D5B6B", "#999999"
 _ASIDE = np.array([0.3, 0.17, 0.22])
 
 
@@ -36,10 +37,12 @@ def draw_network(scene: Scene, rbm: RBM) -> None:
     links = np.stack([neurons[gf2.entry_rows(weights)], spins], axis=1)
     size = {1: 0.42, 2: 0.24, 3: 0.15}[scene.dimension]
     scene.lines(links, colours, float(np.clip(scene.unit / (22 if scene.dimension < 3 else 40), 0.3, 1.8)), 2)
-    scene.dots(outside, "o", "white", size, 3, edgecolors="#999999")
+    scene.dots(outside, "o", "white", size, 3, edgecolors=_OUTLINE)
     scene.dots(scene.places[scene.shows(scene.places)], "o", style.SPIN, size, 4)
-    scene.dots(neurons, "s", "#4D5B6B", 0.85 * size, 5)
-    scene.legend += [style.mark("spin", "o", style.SPIN), style.mark("hidden neuron", "s", "#4D5B6B"), *scale]
+    scene.dots(neurons, "s", _NEURON, 0.85 * size, 5)
+    scene.legend += [style.mark("spin", "o", style.SPIN), style.mark("hidden neuron", "s", _NEURON)]
+    scene.legend += [style.mark("spin past the edge", "o", "white", markeredgecolor=_OUTLINE)] * bool(len(outside))
+    scene.legend += scale
 
 
 def _apart(centres: Array, scene: Scene) -> Array:

@@ -6,11 +6,13 @@ import numpy as np
 
 from stabrbm._types import Array
 from stabrbm.algebra.pauli import PauliTable
+from stabrbm.algebra.pauli_text import LETTERS
 from stabrbm.codes.strings import StringOperator
 from stabrbm.plots import style
 from stabrbm.plots.scene import Scene, letters
 
 _MAX_SPINS = 3_000
+_MAX_LETTERS = 60
 _CORNERS = np.array([(1, 1), (1, -1), (-1, -1), (-1, 1)]) / 2
 # An anyon has the colour of the string that makes it, which is of the other letter than the check that it violates.
 _EXCITATIONS = {
@@ -24,7 +26,7 @@ def draw_spins(scene: Scene) -> None:
     spins = scene.places[scene.shows(scene.places)]
     if len(spins) <= _MAX_SPINS and scene.dimension < 3:
         scene.dots(spins, "o", "white", 0.15 if scene.dimension == 2 else 0.3, 1, edgecolors="#8C8C8C")
-    scene.legend.append(style.mark("spin", "o", "white", markersize=5))
+        scene.legend.append(style.mark("spin", "o", "white", markersize=5))
 
 
 def draw_strings(scene: Scene, strings: Sequence[PauliTable]) -> None:
@@ -44,6 +46,17 @@ def draw_strings(scene: Scene, strings: Sequence[PauliTable]) -> None:
             scene.legend.append(style.mark(name, "o", style.SPIN, markeredgecolor=colour, markeredgewidth=1.4))
         size = {1: 0.42, 2: 0.2, 3: 0.13}[scene.dimension]
         scene.dots(places, "o", style.SPIN, size, 7, edgecolors=colour, linewidths=min(1.4, scene.unit / 20))
+        if letter == "mixed" and scene.dimension < 3 and len(places) <= _MAX_LETTERS:
+            _spell(scene, string)
+
+
+def _spell(scene: Scene, string: PauliTable) -> None:
+    """Write each qubit's letter above it."""
+    qubits = string.supports.indices
+    for qubit in qubits[scene.shows(scene.places[qubits])]:
+        letter = LETTERS[(qubit in string.x.indices) + 2 * (qubit in string.z.indices)]
+        place = (*scene.places[qubit], 0)[:2]
+        scene.axes.annotate(letter, place, (0, 7), textcoords="offset points", ha="center", fontsize=9, zorder=9)
 
 
 def draw_excitations(scene: Scene, violated: Array) -> None:

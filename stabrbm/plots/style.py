@@ -38,14 +38,17 @@ def stroke(label: str, colour: Any, width: float = 2) -> Line2D:
     return Line2D([], [], label=label, color=colour, linewidth=width)
 
 
-def add_legend(axes: Any, entries: list[Line2D], *, drop: float = 0.0) -> None:
+def add_legend(axes: Any, entries: list[Line2D], *, below_labels: bool = False) -> None:
     """Put the distinct entries in rows under the axes. Their text is never read as mathematics."""
     distinct = list({entry.get_label(): entry for entry in entries}.values())
+    if not distinct:
+        return
     num_rows = -(-len(distinct) // 4)
     legend = axes.legend(
         handles=distinct,
         loc="upper center",
-        bbox_to_anchor=(0.5, -drop),
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=4 if below_labels else 0.5,
         ncols=-(-len(distinct) // num_rows),
         frameon=False,
         fontsize=9,

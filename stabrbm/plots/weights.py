@@ -18,8 +18,7 @@ def draw_exact_matrix(axes: Any, weights: Csr) -> None:
     colours = style.exact_colours(image)[0]
     colours[image == 0] = 1
     _show(axes, colours, weights.shape, "spin", "hidden neuron")
-    if entries := style.exact_colours(weights.data)[1]:
-        style.add_legend(axes, entries, drop=0.13)
+    style.add_legend(axes, style.exact_colours(weights.data)[1], below_labels=True)
 
 
 def draw_parts(panels: list[Any], weights: Csr, columns: str, rows: str) -> None:

@@ -37,10 +37,11 @@ class Catalog:
             except (Exception, SystemExit) as error:
                 cause = str(error) if isinstance(error, StabrbmError) else one_line(error)
                 self._failures.append(f"{plugin} failed to load: {cause}")
-                logging.getLogger("stabrbm").warning("%s", self._failures[-1])
                 continue
             for family in offered:
                 self._claims[family.name].append(dataclasses.replace(family, plugin=plugin))
+        for problem in self.problems():
+            logging.getLogger("stabrbm").warning("Warning: %s", problem)
 
     def put(self, family: Family) -> None:
         """Add a family, in place of an earlier one of that name from the same place."""
@@ -84,7 +85,7 @@ def _families_of(plugin: Any) -> list[Family]:
     manager.check_pending()
     if not manager.get_hookcallers(plugin):
         raise PluginError(f"it has no function {' or '.join(_OFFERS)} marked with @stabrbm.hookimpl")
-    families = []
+    families: list[Any] = []
     for hook, expected in _OFFERS.items():
         caller = getattr(manager.hook, hook)
         for offered in caller() or [None] * len(caller.get_hookimpls()):

@@ -10,7 +10,7 @@ from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.strings import Anyon, Site, StringOperator, Tracks
 from stabrbm.errors import StabrbmError
-from stabrbm.registry.families import CodeFamily
+from stabrbm.registry.families import CodeFamily, PluginError
 from stabrbm.registry.lookup import code_family
 
 
@@ -34,8 +34,11 @@ class Operators:
         if not isinstance(code, StabilizerCode) or not (family or code.name):
             raise StabrbmError("string operators come from a code's family, so they need a code from make_code")
         self.code, self.family = code, family or code_family(code.name or "")
-        anyons = self.family.anyons
-        self.anyons: Mapping[str, Anyon] = self.family.call(anyons, Mapping, code) if callable(anyons) else anyons
+        with self.family.blamed():
+            anyons = self.family.anyons
+            self.anyons: Mapping[str, Anyon] = dict(anyons(code) if callable(anyons) else anyons)
+            if not all(isinstance(anyon, Anyon) for anyon in self.anyons.values()):
+                raise PluginError("its anyons must map each name to a stabrbm.Anyon")
         self._tracks: dict[str, Tracks] = {}
 
     def tracks(self, kind: str) -> Tracks:
