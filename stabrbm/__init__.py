@@ -14,6 +14,7 @@ from stabrbm.errors import StabrbmError, TooLargeError
 from stabrbm.plots.figure import plot
 from stabrbm.rbm.loading import load
 from stabrbm.rbm.network import RBM, Syndrome
+from stabrbm.rbm.trained import TrainedState
 from stabrbm.registry.conformance import check_family
 from stabrbm.registry.families import CodeFamily, ModelFamily, PluginError
 from stabrbm.registry.hooks import hookimpl
@@ -24,6 +25,11 @@ from stabrbm.solver.obstruction import NoLocalNetworkError
 from stabrbm.solver.solve import solve
 from stabrbm.verify.certificate import Certificate, certify
 from stabrbm.verify.stim_check import CrossCheck, cross_check
+from stabrbm.vmc.measurement import measure, measure_all, renyi_entropy
+from stabrbm.vmc.observables import standard_observables, wilson_loop
+from stabrbm.vmc.result import Result
+from stabrbm.vmc.statistics import Estimate
+from stabrbm.vmc.training import train
 
 __all__ = [
     "RBM",
@@ -32,6 +38,7 @@ __all__ = [
     "Certificate",
     "CodeFamily",
     "CrossCheck",
+    "Estimate",
     "Hamiltonian",
     "Lattice",
     "ModelFamily",
@@ -39,12 +46,14 @@ __all__ = [
     "Operators",
     "PauliTable",
     "PluginError",
+    "Result",
     "Size",
     "StabilizerCode",
     "StabrbmError",
     "StringOperator",
     "Syndrome",
     "TooLargeError",
+    "TrainedState",
     "UnitCell",
     "certify",
     "check_family",
@@ -55,12 +64,18 @@ __all__ = [
     "load",
     "make_code",
     "make_hamiltonian",
+    "measure",
+    "measure_all",
     "paulis_on",
     "plot",
     "plugin_problems",
     "published_rbm",
     "qubit_grids",
     "register",
+    "renyi_entropy",
     "require_size",
     "solve",
+    "standard_observables",
+    "train",
+    "wilson_loop",
 ]

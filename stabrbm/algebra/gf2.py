@@ -1,6 +1,7 @@
 """Sparse matrices over GF(2): SciPy CSR arrays of ones, with sorted 32-bit indices.
 
-Each operation goes through packed words when its operands are dense enough for that to be faster.
+Each operation goes through packed words when its operands are dense enough for that to be faster. A dense
+matrix then keeps its words for the next one, so no matrix may be changed in place.
 """
 
 from collections.abc import Sequence
@@ -93,9 +94,13 @@ def from_matrix(matrix: Any, name: str) -> Csr:
 
 
 def pack(matrix: Csr) -> Array:
-    words = packed.zeros(*matrix.shape)
-    packed.scatter(matrix.indptr, matrix.indices, words)
-    return words
+    if (words := getattr(matrix, "packed_words", None)) is None:
+        words = packed.zeros(*matrix.shape)
+        packed.scatter(matrix.indptr, matrix.indices, words)
+        if not is_dense(matrix):
+            return words
+        matrix.packed_words = words
+    return words.copy()
 
 
 def unpack(words: Array, num_columns: int) -> Csr:
@@ -103,7 +108,10 @@ def unpack(words: Array, num_columns: int) -> Csr:
     _require_entries(indptr[-1])
     indices = np.empty(indptr[-1], np.int32)
     packed.gather(words, indices)
-    return pattern(indptr, indices, (len(words), num_columns))
+    matrix = pattern(indptr, indices, (len(words), num_columns))
+    if is_dense(matrix):
+        matrix.packed_words = words[:, : (num_columns + 63) // 64].copy()
+    return matrix
 
 
 def _require_entries(count: int) -> None:
@@ -263,7 +271,10 @@ def product_terms(left: Csr, right: Csr) -> int:
 def times_words(matrix: Csr, words: Array) -> Array:
     """The product with a packed matrix, packed."""
     total = packed.zeros(matrix.shape[0], 64 * words.shape[1])
-    packed.add_product(matrix.indptr, matrix.indices, words, total)
+    if matrix.shape[0] > 256 and matrix.nnz > matrix.shape[0] * matrix.shape[1] // 6:
+        packed.add_dense_product(pack(matrix).view(np.uint8), words, total)
+    else:
+        packed.add_product(matrix.indptr, matrix.indices, words, total)
     return total
 
 

@@ -88,6 +88,21 @@ def add_product(indptr: Array, indices: Array, words: Array, total: Array) -> No
 
 
 @kernel
+def add_dense_product(left: Array, words: Array, total: Array) -> None:
+    """The same for a matrix of packed bytes, with a table of the 256 sums of each eight rows of `words`."""
+    sums = np.zeros((256, words.shape[1]), np.uint64)
+    for first in range(0, len(words), 8):
+        for pattern in range(1, 1 << min(8, len(words) - first)):
+            rest, row = pattern & (pattern - 1), first + _lowest_bit(np.uint64(pattern))
+            for k in range(words.shape[1]):
+                sums[pattern, k] = sums[rest, k] ^ words[row, k]
+        for row in range(len(total)):
+            chosen = left[row, first >> 3]
+            for k in range(words.shape[1]):
+                total[row, k] ^= sums[chosen, k]
+
+
+@kernel
 def transpose_into(words: Array, result: Array) -> None:
     """Transpose in tiles of 64 by 64 bits, each by six rounds of swapping half-blocks."""
     tile = np.empty(64, np.uint64)
@@ -169,11 +184,12 @@ def row_reduce(words: Array, num_columns: int) -> tuple[Array, Array]:
                 continue
             if summed_at[pattern] != first:
                 summed_at[pattern] = first
-                sums[pattern, k:] = 0
+                sums[pattern, k & ~15 :] = 0
                 for known in range(rank, top):
                     if pattern >> (pivots[known] & 7) & 1:
                         _xor(sums[pattern, k:], words[known, k:])
-            _xor(words[row, k:], sums[pattern, k:])
+            for j in range(np.uint64(k & ~15), np.uint64(words.shape[1])):  # whole vectors run faster
+                words[row, j] ^= sums[pattern, j]
         rank = top
     return pivots[:rank], origin
 

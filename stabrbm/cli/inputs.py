@@ -41,18 +41,12 @@ def names_files(names: Sequence[str]) -> bool:
 
 def load_code(names: Sequence[str], parameters: dict[str, str]) -> StabilizerCode:
     """The code of a family, or of one or two files. Notes on how it was read go to standard error."""
-    warn_of_plugins()
     if not names_files(names):
         return stabrbm.make_code(names[0], **parameters)
     code = stabrbm.read_code(*names, **parameters)
     for note in code.notes:
         click.echo(f"Note: {printable(note)}", err=True)
     return code
-
-
-def warn_of_plugins() -> None:
-    for problem in stabrbm.plugin_problems():
-        click.echo(f"Warning: {printable(problem)}", err=True)
 
 
 def refuse_to_overwrite(output: str | None, inputs: Sequence[str]) -> None:

@@ -6,6 +6,7 @@ from typing import Any, get_args
 import click
 
 import stabrbm
+from stabrbm.cli.codes import TakesFamily
 from stabrbm.cli.inputs import load_code, refuse_to_overwrite, source_argument, split_arguments
 from stabrbm.cli.networks import describe, for_people
 from stabrbm.cli.report import json_option, show
@@ -19,7 +20,7 @@ def _amplitudes(_: click.Context, __: click.Parameter, text: str | None) -> list
         raise click.BadParameter("write numbers with commas between them, such as 1,0.7+0.7j") from None
 
 
-@click.command(context_settings={"show_default": True})
+@click.command(cls=TakesFamily, context_settings={"show_default": True})
 @source_argument
 @click.option("--method", type=click.Choice(get_args(Method)), default="auto", help="How to find the weights.")
 @click.option("--logical", help="One of 0 1 + - r l for each logical qubit, or logical Paulis such as XX,-ZZ.")

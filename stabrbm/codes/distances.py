@@ -13,7 +13,7 @@ def _periods(code: StabilizerCode, dimension: int) -> Array:
 
 
 def centres(code: StabilizerCode, supports: Csr) -> Array | None:
-    """The mean position of each row's qubits, each taken at its image nearest to the row's first."""
+    """The mean position of each row's qubits, each taken at its image nearest to their circular mean."""
     if code.coordinates is None:
         return None
     if not supports.nnz:
@@ -21,8 +21,9 @@ def centres(code: StabilizerCode, supports: Csr) -> Array | None:
     periods = _periods(code, code.coordinates.shape[1])
     wraps = np.isfinite(periods)
     positions, rows = code.coordinates[supports.indices], gf2.entry_rows(supports)
-    shifts = (positions - positions[supports.indptr[rows]])[:, wraps]
-    positions[:, wraps] -= np.rint(shifts / periods[wraps]) * periods[wraps]
+    turns = code.coordinates[:, wraps] / periods[wraps]
+    middles = np.angle(supports @ np.exp(2j * np.pi * turns)) / (2 * np.pi)
+    positions[:, wraps] -= np.rint(turns[supports.indices] - middles[rows]) * periods[wraps]
     totals = np.stack([np.bincount(rows, axis, supports.shape[0]) for axis in positions.T], axis=1)
     means = totals / np.maximum(gf2.weights(supports), 1)[:, None]
     means[:, wraps] %= periods[wraps]

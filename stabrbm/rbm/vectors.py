@@ -1,7 +1,6 @@
 """Measurements on a whole state vector, for small networks that are not exact."""
 
 import numpy as np
-from scipy.special import entr
 
 from stabrbm._types import Array
 from stabrbm.algebra import gf2
@@ -34,4 +33,5 @@ def entropy(vector: Array, inside: Array) -> float:
     matrix = np.moveaxis(vector.reshape((2,) * len(inside)), axes.tolist(), range(len(axes))).reshape(
         2 ** len(axes), -1
     )
-    return float(entr(np.linalg.svdvals(matrix) ** 2).sum())
+    weights = np.linalg.svdvals(matrix) ** 2
+    return float(-weights[weights > 0] @ np.log(weights[weights > 0]))

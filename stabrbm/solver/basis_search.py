@@ -34,7 +34,7 @@ def search_in(code: StabilizerCode, basis: str | None, radius: int, step: tuple[
 
 def find_basis(code: StabilizerCode, radius: int) -> tuple[str | None, LocalSearch]:
     """The basis with the smallest local network among those tried, or the Z basis if none has one."""
-    bases: list[str | None] = [None, *_css_bases(code)]
+    bases: list[str | None] = [None, *css_bases(code)]
     searches = [(basis, search_in(code, basis, radius)) for basis in bases]
     sizes = [math.inf if search.found is None else search.found.num_weights for _, search in searches]
     if min(sizes) < math.inf:
@@ -45,7 +45,7 @@ def find_basis(code: StabilizerCode, radius: int) -> tuple[str | None, LocalSear
     return searches[0]
 
 
-def _css_bases(code: StabilizerCode) -> list[str]:
+def css_bases(code: StabilizerCode) -> list[str]:
     """The bases, if any, in which each generator is all X or all Z. Linear time, and it needs no lattice.
 
     A generator has the type of each of its letters, and two letters on one qubit have opposite types. Each letter and
