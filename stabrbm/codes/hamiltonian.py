@@ -1,0 +1,176 @@
+"""`Hamiltonian`: a real combination of Pauli strings."""
+
+import copy
+import numbers
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from stabrbm._types import Array
+from stabrbm.algebra import gf2
+from stabrbm.algebra.pauli import Pauli, PauliTable
+from stabrbm.codes import lanczos
+from stabrbm.codes.code import StabilizerCode
+from stabrbm.codes.lattice import Lattice
+from stabrbm.errors import StabrbmError
+
+
+class Hamiltonian:
+    """A Hermitian sum of Pauli strings. It also serves as an observable. Treat it as immutable.
+
+    Equal strings are merged, and their signs move into the coefficients.
+
+    >>> h = Hamiltonian.from_terms([(-1.0, "Z0*Z1"), (-0.5, "X0")], num_qubits=2)
+    >>> 2 * h + Hamiltonian.from_terms([(1.0, "X_")])
+    <Hamiltonian on 2 qubits: -2 Z0*Z1>
+    """
+
+    coefficients: Array
+    terms: PauliTable
+    code: StabilizerCode | None = None
+    """The code whose generators make the exactly solvable part, if one is known."""
+    lattice: Lattice | None = None
+    observables: Mapping[str, "Hamiltonian"]
+    """The model's own order parameters, by name."""
+
+    def __init__(self, coefficients: Any, terms: PauliTable) -> None:
+        values = _checked_coefficients(coefficients, terms) * terms.signs
+        first = gf2.first_occurrences(gf2.hstack([terms.x, terms.z]))
+        totals = _checked_coefficients(np.bincount(first, values, len(terms)), terms)
+        kept = terms[totals != 0]
+        self.coefficients, self.terms = totals[totals != 0], PauliTable.unchecked(kept.x, kept.z)
+        self.observables = {}
+
+    @classmethod
+    def from_terms(cls, terms: Iterable[tuple[complex, Pauli]], num_qubits: int | None = None) -> "Hamiltonian":
+        """From pairs of a real coefficient and a Pauli string: Stim's text, or a `stim.PauliString`."""
+        pairs = list(terms) if isinstance(terms, Iterable) else [terms]
+        for index, pair in enumerate(pairs):
+            if not isinstance(pair, tuple | list) or len(pair) != 2 or not isinstance(pair[0], numbers.Number):
+                raise StabrbmError(f"term {index} must be a number and a Pauli string, such as (-1.0, 'Z0*Z1')")
+        table = PauliTable.from_paulis([pauli for _, pauli in pairs], num_qubits)
+        if table.num_qubits == 0:
+            raise StabrbmError("a Hamiltonian needs at least one qubit, and no term was given that acts on one")
+        return cls([complex(coefficient) for coefficient, _ in pairs], table)
+
+    @classmethod
+    def from_code(cls, code: StabilizerCode, *, hx: float = 0.0, hy: float = 0.0, hz: float = 0.0) -> "Hamiltonian":
+        """-sum(generators) - sum over the qubits of (hx X + hy Y + hz Z)."""
+        if not isinstance(code, StabilizerCode):
+            raise StabrbmError(f"expected a StabilizerCode, not {type(code).__name__}")
+        total = cls(-np.ones(len(code.stabilizers)), code.stabilizers)
+        total.code, total.lattice = code, code.lattice
+        for axis, strength in zip("XYZ", (hx, hy, hz), strict=True):
+            if _checked_number(strength, f"h{axis.lower()}"):
+                total += -strength * cls.field(axis, code.num_qubits)
+        return total
+
+    @classmethod
+    def field(cls, axis: str, num_qubits: int) -> "Hamiltonian":
+        """The sum of "X", "Y" or "Z" over all qubits."""
+        if axis not in ("X", "Y", "Z"):
+            raise StabrbmError(f"a field lies along 'X', 'Y' or 'Z', not {axis!r}")
+        each, none = gf2.units(np.arange(num_qubits), num_qubits), gf2.zeros(num_qubits, num_qubits)
+        table = PauliTable.unchecked(none if axis == "Z" else each, none if axis == "X" else each)
+        return cls(np.ones(num_qubits), table)
+
+    @classmethod
+    def average(cls, paulis: PauliTable) -> "Hamiltonian":
+        """The mean of some Pauli strings, such as all translates of one."""
+        return cls(np.ones(len(paulis)) / len(paulis), paulis)
+
+    def with_observables(self, **observables: "Hamiltonian") -> "Hamiltonian":
+        """A copy that also names these operators, which are then measured with the standard ones."""
+        named = copy.copy(self)
+        named.observables = {**self.observables, **observables}
+        return named
+
+    @property
+    def num_qubits(self) -> int:
+        return self.terms.num_qubits
+
+    def ground_energy(self) -> float:
+        """The exact lowest eigenvalue, by Lanczos: seconds at 20 qubits, and minutes at the limit of 24."""
+        return self.ground_state()[0]
+
+    def ground_state(self) -> tuple[float, Array]:
+        """The lowest eigenvalue and a normalised eigenvector of it, little-endian like Stim."""
+        return lanczos.lowest(lanczos.PauliSum(self.coefficients, self.terms))
+
+    def expectation(self, vector: Any) -> float:
+        """The mean in a little-endian state vector, which need not be normalised."""
+        vector = np.asarray(vector)
+        if vector.shape != (2**self.num_qubits,):
+            raise StabrbmError(f"a state of {self.num_qubits} qubits cannot have the shape {vector.shape}")
+        if not 0 < (norm := np.vdot(vector, vector).real) < np.inf:
+            raise StabrbmError("the state vector is zero, or not finite")
+        return float(np.vdot(vector, lanczos.PauliSum(self.coefficients, self.terms).apply(vector)).real / norm)
+
+    def __add__(self, other: "Hamiltonian") -> "Hamiltonian":
+        if not isinstance(other, Hamiltonian):
+            return NotImplemented
+        if other.num_qubits != self.num_qubits:
+            raise StabrbmError(
+                f"cannot add Hamiltonians on {self.num_qubits} and {other.num_qubits} qubits: pass num_qubits"
+            )
+        total = Hamiltonian(
+            np.concatenate([self.coefficients, other.coefficients]),
+            PauliTable.concatenate([self.terms, other.terms]),
+        )
+        total.code, total.lattice = self.code or other.code, self.lattice or other.lattice
+        total.observables = {**other.observables, **self.observables}
+        return total
+
+    def __radd__(self, other: int) -> "Hamiltonian":
+        return self if other == 0 else NotImplemented  # so that `sum` works
+
+    def __mul__(self, factor: float) -> "Hamiltonian":
+        if not isinstance(factor, numbers.Number):
+            return NotImplemented
+        scale = _checked_number(factor, "the factor")
+        scaled = Hamiltonian(scale * self.coefficients, self.terms)
+        # Upside down, the code's states are the highest, and no longer a place to start from.
+        scaled.code = self.code if scale > 0 else None
+        scaled.lattice, scaled.observables = self.lattice, self.observables
+        return scaled
+
+    __rmul__ = __mul__
+    __array_ufunc__ = None  # a NumPy scalar on the left defers to __rmul__
+
+    def __truediv__(self, divisor: float) -> "Hamiltonian":
+        return self * (1 / divisor)
+
+    def __neg__(self) -> "Hamiltonian":
+        return self * -1
+
+    def __sub__(self, other: "Hamiltonian") -> "Hamiltonian":
+        return self + -other
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def __repr__(self) -> str:
+        shown = [f"{self.coefficients[k]:+g} {self.terms.brief(k)}" for k in range(min(len(self), 4))]
+        rest = f" ... ({len(self)} terms)" if len(self) > 4 else ""
+        return f"<Hamiltonian on {self.num_qubits} qubits: {' '.join(shown) or 0}{rest}>"
+
+
+def _checked_number(value: Any, name: str) -> float:
+    if not isinstance(value, numbers.Complex):
+        raise StabrbmError(f"{name} must be a real number, not {value!r}")
+    if not np.isfinite(complex(value)):
+        raise StabrbmError(f"{name} is {value}, which is not finite")
+    if value.imag:
+        raise StabrbmError(f"{name} is {value}, so the result would not be Hermitian")
+    return float(value.real)
+
+
+def _checked_coefficients(coefficients: Any, terms: PauliTable) -> Array:
+    values = np.asarray(coefficients)
+    if values.shape != (len(terms),) or values.dtype.kind not in "biufc":
+        raise StabrbmError(f"there must be one number for each of the {len(terms)} Pauli strings")
+    for index in np.flatnonzero(~np.isfinite(values) | (values.imag != 0))[:1]:
+        value = values[index].item()
+        _checked_number(value if value.imag else value.real, f"the coefficient of {terms.brief(index)}")
+    return values.real.astype(float)

@@ -1,0 +1,1 @@
+"""Variational Monte Carlo: ansatz, moves, kernels, stochastic reconfiguration, observables and sweeps."""

@@ -1,0 +1,163 @@
+"""From a Hamiltonian and a start to an ansatz and its first parameters."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stabrbm._limits import require_memory
+from stabrbm._types import Array, Csr
+from stabrbm.algebra import gf2
+from stabrbm.algebra.elimination import Elimination
+from stabrbm.codes.hamiltonian import Hamiltonian
+from stabrbm.errors import StabrbmError
+from stabrbm.rbm.ansatz import Ansatz
+from stabrbm.rbm.trained import TrainedState
+from stabrbm.vmc import features, sector, symmetry
+from stabrbm.vmc.options import whole_number
+from stabrbm.vmc.sources import NUM_CHAINS
+from stabrbm.vmc.starts import Start
+
+_NOISE = 0.1  # of a neuron's starting input: at zero the gradient of its weights vanishes
+_TIED_WEIGHTS = 600  # the default radius is the largest that keeps within so many weights
+_FREE_WEIGHTS = 1600
+_FILTERS = 4
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The options of `train` that shape the network."""
+
+    filters: int | None = None
+    features: bool = True
+    radius: float | None = None
+    symmetry: Any = "auto"
+    real: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.filters is not None:
+            whole_number(self.filters, "filters", most=10**6)
+        if self.radius is not None and self.radius != math.inf:
+            whole_number(self.radius, "radius, if not infinite,", least=0)
+        if self.features not in (True, False) or self.real not in (True, False, None):
+            raise StabrbmError("features and real must be True or False")
+
+
+def initial_state(start: Start, group: Array, shape: Shape, rng: np.random.Generator) -> TrainedState:
+    """The start as a trainable network, with a little noise on its neurons."""
+    h, code, size, stoquastic = start.frame.h, start.frame.code, start.frame.h.num_qubits, start.is_stoquastic
+    is_complex = not stoquastic if shape.real is None else not shape.real
+    group = group[~symmetry.broken(h, group).any(axis=0)]  # a basis may repeat less often than the lattice
+    constraints = Elimination(start.moves).kernel()
+
+    read = [gf2.units(np.arange(size), size)]
+    biased = [symmetry.closure(start.strings, group)]
+    if shape.features:
+        read.append(features.inputs(h, code, start, group))
+        biased.append(features.first_order(h, start, group))
+    strings, (is_read, is_biased, _) = _merge([gf2.vstack(read), gf2.vstack(read + biased), start.phases.strings])
+    useful = gf2.column_weights(gf2.matmul(start.moves, gf2.transpose(strings))) > 0
+    if shape.features and stoquastic:
+        useful &= features.gauge_invariant(h, code, strings, constraints)
+    images = symmetry.action(strings, group)
+    useful = useful[images].any(axis=1)  # whole orbits, though a sector may break the symmetry
+
+    fields = _receptive_fields(h, strings, is_read & useful, group, shape)
+    links, leaders = _links(images, fields, is_biased & useful)
+    offsets = 1j * _gather(strings, *start.phases)
+    parameters = _noise(fields, is_complex, rng)
+    parameters = np.append(parameters, _gather(strings, start.strings, start.biases)[images[leaders]].mean(axis=1))
+    if is_complex and not shape.features:
+        _train_cliques(start.cliques, group, fields, parameters, offsets, strings)
+    parities = gf2.dot(constraints, start.origin)
+    hidden = len(fields) * len(group)
+    ansatz = Ansatz(strings, offsets, links, hidden, is_complex, constraints, parities, start.moves, group)
+    chains = sector.scatter(start.origin, start.free_moves, NUM_CHAINS, rng)
+    return TrainedState(ansatz, parameters, chains, start.name, start.frame.basis)
+
+
+def _merge(kinds: list[Csr]) -> tuple[Csr, list[Array]]:
+    """The distinct rows of all kinds and then an empty one, with a mask for each kind."""
+    rows = gf2.vstack([gf2.distinct_rows(gf2.vstack(kinds)), gf2.zeros(1, kinds[0].shape[1])])
+    return rows, [_gather(rows, kind, np.ones(kind.shape[0])) > 0 for kind in kinds]
+
+
+def _gather(strings: Csr, rows: Csr, values: Array) -> Array:
+    """Sum `values` onto the string that equals each row."""
+    count = strings.shape[0]
+    return np.bincount(gf2.first_occurrences(gf2.vstack([strings, rows]))[count:], values, count).astype(float)
+
+
+def _receptive_fields(h: Hamiltonian, strings: Csr, read: Array, group: Array, shape: Shape) -> list[Array]:
+    """The features of each filter, the constant last: those that touch a qubit within the radius of its anchor.
+
+    Two qubits are one step apart if a term acts on both.
+    """
+    anchors = np.unique(group.min(axis=0))
+    tied = len(group) > 1
+    if shape.filters is None:
+        count = len(anchors) * (_FILTERS if tied else 2)
+    else:
+        count = shape.filters * (1 if tied else len(anchors))
+    radius = shape.radius if shape.radius is not None or shape.features else math.inf
+    candidates = np.flatnonzero(read)
+    if not len(candidates):
+        return []
+    if radius == math.inf:
+        require_memory(200.0 * count * len(group) * len(candidates), "a dense network")
+        return [np.append(candidates, len(read) - 1)] * count
+    supports, touching = h.terms.supports.astype(bool), gf2.take(strings, candidates).T.astype(bool).tocsr()
+    ball, reach = gf2.units(anchors, h.num_qubits).astype(bool), 0
+    while reach != radius:
+        wider = ball + ball @ supports.T @ supports
+        weights = (wider @ touching).nnz * count / len(anchors)
+        if wider.nnz == ball.nnz or (radius is None and reach and weights > (_TIED_WEIGHTS if tied else _FREE_WEIGHTS)):
+            break
+        require_memory(200.0 * weights * len(group), "the network")
+        ball, reach = wider, reach + 1
+    seen = (ball @ touching).sorted_indices()
+    return [np.append(candidates[gf2.support(seen, k % len(anchors))], len(read) - 1) for k in range(count)]
+
+
+def _links(images: Array, fields: list[Array], biased: Array) -> tuple[Array, Array]:
+    """Each filter at each translation, and then one visible bias for each orbit. Also each such orbit's leader."""
+    order = images.shape[1]
+    taps = np.concatenate([np.zeros(0, int), *fields])
+    owners = np.repeat(np.arange(len(fields)), [len(field) for field in fields])
+    hidden = np.broadcast_arrays(
+        owners[:, None] * order + np.arange(order), images[taps], np.arange(len(taps))[:, None]
+    )
+    leaders, orbit = np.unique(images[biased].min(axis=1), return_inverse=True)
+    visible = np.broadcast_arrays(len(fields) * order, np.flatnonzero(biased), len(taps) + orbit)
+    return np.hstack([np.reshape(hidden, (3, -1)), visible]).astype(np.int32), leaders
+
+
+def _noise(fields: list[Array], is_complex: bool, rng: np.random.Generator) -> Array:
+    sizes = np.array([len(field) for field in fields], int)
+    real, imaginary = rng.standard_normal((2, sizes.sum())) * _NOISE / np.sqrt(np.repeat(sizes, sizes))
+    noise: Array = (real + 1j * imaginary) / math.sqrt(2) if is_complex else real
+    return noise
+
+
+def _train_cliques(
+    cliques: Csr, group: Array, fields: list[Array], parameters: Array, offsets: Array, strings: Csr
+) -> None:
+    """Move whole orbits of the exact network's neurons from the fixed phases into filters, while there is room.
+
+    With k = sum(x) over a clique, its fixed phase is i^-(k mod 2) = sqrt(2) i^k cos(pi/4 + pi/2 k).
+    """
+    cliques = gf2.distinct_rows(cliques)
+    images = symmetry.action(cliques, group)
+    whole = (images.min(axis=1) == np.arange(len(images))) & (np.diff(np.sort(images, axis=1)) > 0).all(axis=1)
+    firsts, spare = np.cumsum([0, *map(len, fields)]), list(range(len(fields)))
+    for leader in np.flatnonzero(whole):
+        qubits = gf2.support(cliques, leader)
+        home = next((k for k in spare if np.isin(qubits, fields[k]).all()), None)
+        if home is not None:
+            spare.remove(home)
+            parameters[firsts[home] + np.searchsorted(fields[home], qubits)] -= 0.25j * np.pi
+            parameters[firsts[home + 1] - 1] += 0.25j * np.pi * (1 + len(qubits))
+            orbit = gf2.take(cliques, images[leader])
+            offsets -= 0.25j * np.pi * _gather(strings, orbit, np.ones(len(group)))
+            offsets[: orbit.shape[1]] -= 0.25j * np.pi * gf2.column_weights(orbit)

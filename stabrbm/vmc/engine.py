@@ -1,0 +1,125 @@
+"""`Engine`: samples, local values and derivatives of one ansatz, from the kernels."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from stabrbm._types import Array
+from stabrbm.codes.hamiltonian import Hamiltonian
+from stabrbm.rbm.ansatz import Ansatz
+from stabrbm.vmc import tables
+from stabrbm.vmc.tables import LANES
+from stabrbm.vmc.workers import Workers
+
+_LOG_RANGE = 650.0  # of a product of doubles, with a margin
+_JOB_WORK = 200_000  # neuron updates in one job: enough to hide the cost of the call
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Samples in the order (block, sweep, lane)."""
+
+    values: Array
+    """The operator's local values, of shape (blocks, sweeps, LANES)."""
+    log_mass: Array
+    """log |psi|^2."""
+    spins: Array
+    """Shape (blocks, sweeps, N, LANES), if asked for."""
+    jacobian: Array
+    """d log psi / d parameter, one column a sample: real parts above imaginary ones. The next batch reuses it."""
+    acceptance: float
+
+
+def to_blocks(spins: Array) -> Array:
+    """Configurations (count, N) as the kernels hold them, filled up to whole blocks with repeats."""
+    whole = np.resize(spins, (-(-len(spins) // LANES), LANES, spins.shape[1]))
+    return np.ascontiguousarray(whole.transpose(0, 2, 1), float)
+
+
+def from_blocks(blocks: Array) -> Array:
+    return blocks.swapaxes(-1, -2).reshape(-1, blocks.shape[-2]).astype(np.int8)
+
+
+class Engine:
+    """The tables of one ansatz and one operator. Parameters and chains are passed to each call."""
+
+    def __init__(self, ansatz: Ansatz, operator: Hamiltonian, workers: Workers) -> None:
+        self.ansatz, self.workers = ansatz, workers
+        self._wiring = tables.wiring(ansatz)
+        self._moves = tables.flips(ansatz, ansatz.moves)
+        self._terms = tables.terms(ansatz, operator)
+        self._scratch = [tables.scratch(ansatz) for _ in range(workers.threads)]
+        self._jacobian = np.empty((0, 0))
+        neuron, feature, parameter = ansatz.links
+        hidden, count = ansatz.num_hidden, ansatz.num_parameters
+        self._to_visible = csr_array(
+            (np.where(neuron == hidden, 1.0, -1.0), (feature, parameter)), (ansatz.num_features, count)
+        )
+        self._to_reach = csr_array((np.ones(len(neuron)), (neuron, parameter)), (hidden + 1, count))[:hidden]
+        self.work = len(neuron) + sum(
+            len(flips.inputs.index) + len(flips.neurons.index) + 10 * len(flips.features.start)
+            for flips in (self._moves, self._terms.flips)
+        )
+        """Roughly, the vector operations that one sample takes."""
+
+    def factors(self, parameters: Array, power: float = 1.0) -> tables.Factors:
+        visible = self.ansatz.offsets + self._to_visible @ parameters
+        reach = (self._to_reach @ np.abs(parameters.real)).max(initial=0.0)
+        with np.errstate(over="ignore", invalid="ignore"):  # it ends as a NaN, and the step is taken back
+            half = np.exp(np.multiply.outer(parameters, (2.0, -2.0)))
+            flip = np.square(half[:, ::-1])
+        chunk = max(1, int(np.nan_to_num(_LOG_RANGE / (4 * reach + math.log(4)))))
+        return tables.Factors(half, flip, visible.real * (2 / math.log(2)), np.exp(-2j * visible.imag), chunk, power)
+
+    def walk(
+        self,
+        factors: tables.Factors,
+        chains: Array,
+        rng: np.random.Generator,
+        *,
+        sweeps: int,
+        discard: int = 0,
+        spins: bool = False,
+        jacobian: bool = False,
+    ) -> Batch:
+        """Advance `chains` in place. A sweep offers every move once, in order, and then gives a sample."""
+        uniforms = rng.random((len(chains), discard + sweeps, self.ansatz.moves.shape[0], LANES))
+        return self._run(factors, chains, uniforms, sweeps, spins, jacobian)
+
+    def evaluate(self, factors: tables.Factors, blocks: Array, *, jacobian: bool = False) -> Batch:
+        """The batch of the given configurations."""
+        return self._run(factors, blocks, np.empty((len(blocks), 1, 0, LANES)), 1, False, jacobian)
+
+    def _run(
+        self, factors: tables.Factors, chains: Array, uniforms: Array, kept: int, spins: bool, jacobian: bool
+    ) -> Batch:
+        from stabrbm.vmc.kernels import run_blocks  # this loads numba
+
+        blocks, count = len(chains), len(chains) * kept * LANES
+        out = tables.Output(
+            np.empty((3, blocks, kept, LANES)),
+            np.empty((blocks, kept, self.ansatz.num_qubits if spins else 0, LANES)),
+            self._jacobian_of(count) if jacobian else np.empty((0, 0)),
+            np.empty((blocks, LANES)),
+        )
+        share = max(1, _JOB_WORK // (self.work * max(uniforms.shape[1], 1)))
+
+        def job(index: int, thread: int) -> None:
+            first, last = index * share, min((index + 1) * share, blocks)
+            work = self._scratch[thread]
+            run_blocks(self._wiring, factors, self._moves, self._terms, work, chains, uniforms, out, first, last)
+
+        self.workers.run(job, -(-blocks // share))
+        real, imaginary, log_mass = out.values
+        values = real.astype(complex)
+        values.imag = imaginary
+        return Batch(values, log_mass, out.spins, out.jacobian[:, :count], out.taken.sum() / max(uniforms.size, 1))
+
+    def _jacobian_of(self, count: int) -> Array:
+        # One spare vector a row keeps the rows from sharing cache sets when `count` is a power of two.
+        shape = (self.ansatz.num_parameters * (1 + self.ansatz.is_complex), count + LANES)
+        if self._jacobian.shape != shape:
+            self._jacobian = tables.aligned(shape)
+        return self._jacobian

@@ -1,0 +1,72 @@
+"""The parity features of the visible layer, derived from the Hamiltonian and its code."""
+
+import itertools
+
+import numpy as np
+
+from stabrbm._types import Array, Csr
+from stabrbm.algebra import gf2
+from stabrbm.algebra.elimination import outside_span
+from stabrbm.codes.code import StabilizerCode
+from stabrbm.codes.hamiltonian import Hamiltonian
+from stabrbm.vmc import symmetry
+from stabrbm.vmc.starts import Start
+
+_PER_QUBIT = 4  # a kind of feature with more than so many for each qubit is left out
+_FIRST_ORDER_PER_QUBIT = 24
+_MOST_BROKEN = 4  # checks that one term breaks: each subset of them is a feature
+
+
+def inputs(h: Hamiltonian, code: StabilizerCode | None, start: Start, group: Array) -> Csr:
+    """What the neurons read beside the spins: the terms' Z parts, Z logicals, and pairs that a generator couples."""
+    kinds = [h.terms.z]
+    if code is not None:
+        generators = code.stabilizers
+        kinds += [gf2.take(side.z, gf2.weights(side.x) == 0) for side in (code.logical_x, code.logical_z)]
+        kinds.append(_coupled_pairs(generators.x, generators.z))
+    closed = (symmetry.closure(gf2.distinct_rows(kind), group) for kind in kinds)
+    return gf2.vstack([gf2.zeros(0, h.num_qubits), *(k for k in closed if k.shape[0] <= _PER_QUBIT * h.num_qubits)])
+
+
+def _coupled_pairs(x: Csr, z: Csr) -> Csr:
+    counts = (x.T.astype(np.int32) @ z).tocoo()
+    apart = counts.row != counts.col
+    ends = np.stack([counts.row[apart], counts.col[apart]], axis=1)
+    return gf2.from_entries(np.arange(ends.size) // 2, ends.ravel(), (len(ends), x.shape[1]))
+
+
+def first_order(h: Hamiltonian, start: Start, group: Array) -> Csr:
+    """The features whose biases hold the first order of perturbation theory.
+
+    On the start, a term acts as one Z string times a projector on the checks that it breaks. Expanding the
+    projector gives that string times each subset of those checks.
+    """
+    strings, angles = start.phases
+    odd = gf2.take(strings, np.isclose(np.cos(2 * angles), 0))
+    acts_as = gf2.add(h.terms.z, gf2.matmul(gf2.matmul(h.terms.x, gf2.transpose(odd)), odd))
+    checks = start.strings if start.name != "trivial" else start.strings[:0]
+    broken = gf2.matmul(h.terms.x, gf2.transpose(checks))
+    found = [gf2.take(acts_as, gf2.weights(broken) == 0)]
+    for count in range(1, _MOST_BROKEN + 1):
+        terms = gf2.weights(broken) == count
+        members = gf2.take(broken, terms).indices.reshape(-1, count)
+        for subset in itertools.product((False, True), repeat=count):
+            product = gf2.take(acts_as, terms)
+            for column in members.T[list(subset)]:
+                product = gf2.add(product, gf2.take(checks, column))
+            found.append(product)
+    closed = symmetry.closure(gf2.distinct_rows(gf2.vstack(found)), group)
+    return closed if closed.shape[0] <= _FIRST_ORDER_PER_QUBIT * h.num_qubits else closed[:0]
+
+
+def gauge_invariant(h: Hamiltonian, code: StabilizerCode | None, features: Csr, constraints: Csr) -> Array:
+    """A mask of the features that a ground state with no signs can depend on.
+
+    Where a generator made of X commutes with every term, the state keeps all X symmetries of `h` exactly
+    if it reads only products of the terms' Z parts.
+    """
+    if code is not None:
+        flips = gf2.take(code.stabilizers.x, gf2.weights(code.stabilizers.z) == 0)
+        if (gf2.weights(gf2.matmul(flips, gf2.transpose(h.terms.z))) == 0).any():
+            return ~outside_span(gf2.vstack([h.terms.z, constraints]), features)
+    return np.ones(features.shape[0], bool)

@@ -1,0 +1,239 @@
+"""The compiled inner loops: moves, local values and derivatives, for a block of `LANES` chains at a time.
+
+With E_j = exp(2 theta_j), the amplitude is exp(u.f) prod_j (1 + E_j), where u is the visible bias less the
+sum of the weights. A flip multiplies E_j by constants from a table, so the loops over neurons hold no
+transcendental function. Products are kept as a mantissa and a power of two, so they never overflow.
+"""
+
+import math
+from typing import Any
+
+from stabrbm._jit import kernel
+from stabrbm._types import Array
+from stabrbm.vmc.lanes import (
+    conjugate,
+    exponent,
+    fill,
+    imag,
+    load,
+    norm,
+    power_of_two,
+    real,
+    select,
+    store,
+)
+from stabrbm.vmc.tables import LANES, Factors, Flips, Output, Rows, Scratch, Terms, Wiring
+
+Lanes = Any
+
+_LOG2 = math.log(2)
+_ROUND = 1.5 * 2**52  # adding and subtracting this rounds to a whole number
+_TAYLOR = tuple(_LOG2**k / math.factorial(k) for k in range(13, -1, -1))
+_ARTANH = tuple(2 / (k * _LOG2) for k in range(21, 0, -2))
+_ROOT2 = math.sqrt(2)
+# No kernel allocates, and reference counts on arrays that the threads share would make them wait in turn.
+_helper = kernel(_nrt=False, forceinline=True)
+
+
+@_helper
+def _exp2(x: Lanes) -> Lanes:
+    whole = (x + _ROUND) - _ROUND
+    rest = x - whole
+    series = 0.0 * rest
+    for coefficient in _TAYLOR:
+        series = series * rest + coefficient
+    return series * power_of_two(whole)
+
+
+@_helper
+def _log2(mantissa: Lanes) -> Lanes:
+    """For a mantissa from 1 to 2."""
+    z = (mantissa - _ROOT2) / (mantissa + _ROOT2)
+    series = 0.0 * z
+    for coefficient in _ARTANH:
+        series = series * (z * z) + coefficient
+    return series * z + 0.5
+
+
+@_helper
+def _rescale(product: Lanes, scale: Lanes) -> tuple[Lanes, Lanes]:
+    """Move the size of `product` into its power of two, `scale`."""
+    size = exponent(product)
+    return product * power_of_two(0.0 - size), scale + size
+
+
+@_helper
+def _parity(strings: Rows, row: int, features: Array) -> Lanes:
+    value = fill(features, 1.0)
+    for k in range(strings.start[row], strings.start[row + 1]):
+        value = value * load(features, strings.index[k])
+    return value
+
+
+@_helper
+def _product(rows: Rows, parameter: Array, row: int, table: Array, features: Array) -> Lanes:
+    """The product of one tabulated factor for each feature of a row, chosen by that feature's sign."""
+    k = rows.start[row]
+    product = select(load(features, rows.index[k]), table[parameter[k], 0], table[parameter[k], 1])
+    k += 1
+    while k < rows.start[row + 1]:
+        p = parameter[k]
+        product = product * select(load(features, rows.index[k]), table[p, 0], table[p, 1])
+        k += 1
+    return product
+
+
+@_helper
+def _visible_change(flips: Flips, flip: int, factors: Factors, features: Array) -> Lanes:
+    """log2 of the modulus of the visible layer's ratio."""
+    change = fill(features, 0.0)
+    for k in range(flips.features.start[flip], flips.features.start[flip + 1]):
+        a = flips.features.index[k]
+        change = change - load(features, a) * factors.slope[a]
+    return change
+
+
+@_helper
+def _prepare(wiring: Wiring, factors: Factors, work: Scratch) -> None:
+    """Compute the features and every E_j from the spins."""
+    for a in range(len(work.features)):
+        store(work.features, a, _parity(wiring.features, a, work.features))
+    for j in range(len(work.cached)):
+        store(work.cached, j, _product(wiring.inputs, wiring.input_parameter, j, factors.half, work.features))
+
+
+@_helper
+def _propose(moves: Flips, move: int, uniform: Lanes, factors: Factors, work: Scratch) -> Lanes:
+    """Offer one move to every chain by the heat-bath rule. Returns 1 where it was taken, else 0."""
+    first, last = moves.neurons.start[move], moves.neurons.start[move + 1]
+    ratio = fill(work.features, 1.0)
+    scale = 2.0 * _visible_change(moves, move, factors, work.features)
+    for low in range(first, last, factors.chunk):
+        before = fill(work.features, 1.0)
+        for touch in range(low, min(low + factors.chunk, last)):
+            old = load(work.cached, moves.neurons.index[touch])
+            new = old * _product(moves.inputs, moves.input_parameter, touch, factors.flip, work.features)
+            store(work.proposed, touch - first, new)
+            ratio = ratio * norm(new + 1.0)
+            before = before * norm(old + 1.0)
+        ratio, scale = _rescale(ratio / before, scale)
+    ratio = _exp2(factors.power * (scale + _log2(ratio)))
+    verdict = ratio * (1.0 - uniform) - uniform
+    for touch in range(first, last):
+        j = moves.neurons.index[touch]
+        store(work.cached, j, select(verdict, load(work.proposed, touch - first), load(work.cached, j)))
+    sign = select(verdict, -1.0, 1.0)
+    for k in range(moves.features.start[move], moves.features.start[move + 1]):
+        a = moves.features.index[k]
+        store(work.features, a, load(work.features, a) * sign)
+    return select(verdict, 1.0, 0.0)
+
+
+@_helper
+def _activate(factors: Factors, work: Scratch) -> Lanes:
+    """Store E/(1 + E) and 1/(1 + E) for each neuron. Returns log |psi|^2."""
+    mass, scale = fill(work.features, 1.0), fill(work.features, 0.0)
+    for a in range(len(work.features)):
+        scale = scale + load(work.features, a) * factors.slope[a]
+    for low in range(0, len(work.cached), factors.chunk):
+        for j in range(low, min(low + factors.chunk, len(work.cached))):
+            cached = load(work.cached, j)
+            size = norm(cached + 1.0)
+            off = conjugate(cached + 1.0) * (1.0 / size)
+            store(work.off, j, off)
+            store(work.on, j, cached * off)
+            mass = mass * size
+        mass, scale = _rescale(mass, scale)
+    return (scale + _log2(mass)) * _LOG2
+
+
+@_helper
+def _ratio(flips: Flips, flip: int, factors: Factors, work: Scratch) -> Lanes:
+    """psi(flipped) / psi, but for the phase from the visible layer."""
+    last = flips.neurons.start[flip + 1]
+    ratio = fill(work.cached, 1.0)
+    scale = _visible_change(flips, flip, factors, work.features)
+    for low in range(flips.neurons.start[flip], last, factors.chunk):
+        for touch in range(low, min(low + factors.chunk, last)):
+            j = flips.neurons.index[touch]
+            change = _product(flips.inputs, flips.input_parameter, touch, factors.flip, work.features)
+            ratio = ratio * (load(work.off, j) + load(work.on, j) * change)
+        ratio, scale = _rescale(ratio, scale)
+    return ratio * _exp2(scale)
+
+
+@_helper
+def _local_value(terms: Terms, factors: Factors, work: Scratch) -> Lanes:
+    """<s|A|psi> / <s|psi>. Terms that flip the same spins share one ratio."""
+    flips = terms.flips
+    total = fill(terms.coefficient, 0.0)
+    for flip in range(len(terms.start) - 1):
+        element = fill(terms.coefficient, 0.0)
+        for term in range(terms.start[flip], terms.start[flip + 1]):
+            element = element + _parity(terms.strings, term, work.features) * terms.coefficient[term]
+        for k in range(flips.features.start[flip], flips.features.start[flip + 1]):
+            a = flips.features.index[k]
+            element = element * select(load(work.features, a), factors.turn[a], factors.turn[a].conjugate())
+        total = total + element * _ratio(flips, flip, factors, work)
+    return total
+
+
+@_helper
+def _differentiate(wiring: Wiring, work: Scratch, jacobian: Array, column: int) -> None:
+    """Write d log psi / d parameter: real parts, and below them any imaginary parts."""
+    hidden, count = len(work.cached), len(wiring.uses.start) - 1
+    for j in range(hidden):
+        store(work.on, j, load(work.on, j) - load(work.off, j))  # now tanh(theta)
+    store(work.on, hidden, fill(work.on, 1.0))  # the visible biases' neuron
+    stride = jacobian.shape[1] // LANES
+    for p in range(count):
+        total = fill(work.on, 0.0)
+        for k in range(wiring.uses.start[p], wiring.uses.start[p + 1]):
+            total = total + load(work.on, wiring.use_neuron[k]) * load(work.features, wiring.uses.index[k])
+        store(jacobian, p * stride + column, real(total))
+        if len(jacobian) > count:
+            store(jacobian, (count + p) * stride + column, imag(total))
+
+
+@kernel(_nrt=False)
+def run_blocks(
+    wiring: Wiring,
+    factors: Factors,
+    moves: Flips,
+    terms: Terms,
+    work: Scratch,
+    chains: Array,
+    uniforms: Array,
+    out: Output,
+    first: int,
+    last: int,
+) -> None:
+    """Advance blocks `first` to `last` of `chains` (blocks, N, LANES) and evaluate the last of their sweeps.
+
+    `uniforms` is (blocks, sweeps, moves, LANES). With no moves, the given configurations are evaluated.
+    """
+    qubits = chains.shape[1]
+    _, sweeps, num_moves, _ = uniforms.shape
+    kept = out.values.shape[2]
+    for block in range(first, last):
+        for i in range(qubits):
+            store(work.features, i, load(chains, block * qubits + i))
+        _prepare(wiring, factors, work)
+        taken = fill(chains, 0.0)
+        for sweep in range(sweeps):
+            for move in range(num_moves):
+                uniform = load(uniforms, (block * sweeps + sweep) * num_moves + move)
+                taken = taken + _propose(moves, move, uniform, factors, work)
+            if sweep >= sweeps - kept:
+                column = block * kept + sweep - (sweeps - kept)
+                log_mass = _activate(factors, work)
+                value = _local_value(terms, factors, work)
+                for index, lanes in enumerate((real(value), imag(value), log_mass)):
+                    store(out.values, index * len(chains) * kept + column, lanes)
+                for i in range(out.spins.shape[2]):
+                    store(out.spins, column * qubits + i, load(work.features, i))
+                if len(out.jacobian):
+                    _differentiate(wiring, work, out.jacobian, column)
+        store(out.taken, block, taken)
+        for i in range(qubits if num_moves else 0):
+            store(chains, block * qubits + i, load(work.features, i))

@@ -1,0 +1,75 @@
+"""Which networks enter the race, and in which basis."""
+
+from typing import Any
+
+import numpy as np
+
+from stabrbm.algebra import gf2
+from stabrbm.algebra.elimination import outside_span
+from stabrbm.codes.hamiltonian import Hamiltonian
+from stabrbm.codes.logicals import z_only_stabilizers
+from stabrbm.errors import StabrbmError
+from stabrbm.rbm import basis as bases
+from stabrbm.rbm.trained import MAX_TURNED_QUBITS, TrainedState
+from stabrbm.vmc import design, sector, signs, starts, symmetry
+from stabrbm.vmc.frames import Frame, in_basis
+from stabrbm.vmc.starts import Start
+
+
+def first_states(
+    h: Hamiltonian, start: str | TrainedState, logical: Any, basis: str, shape: design.Shape, seed: list[int]
+) -> list[TrainedState]:
+    if isinstance(start, TrainedState):
+        if start.num_qubits != h.num_qubits:
+            raise StabrbmError(f"the start has {start.num_qubits} qubits, but the Hamiltonian has {h.num_qubits}")
+        if suits(start, h):
+            return [start]
+        start = "auto"
+    if not isinstance(start, str) or start not in ("auto", "exact", "trivial"):
+        raise StabrbmError(f"start must be 'auto', 'exact', 'trivial' or a trained state, not {start!r}")
+    frame = Frame(h, starts.stabilizer_part(h))
+    if frame.code is None and (start == "exact" or logical is not None):
+        raise StabrbmError("this Hamiltonian has no stabilizer part, so it has no exact start and no logical qubits")
+    if basis not in ("auto", "best"):
+        frame = frame.turned(bases.checked(basis * h.num_qubits if basis in ("X", "Y", "Z") else basis, h.num_qubits))
+    exact = starts.exact_starts(frame, logical)
+    chosen = [] if start == "trivial" else exact
+    if chosen and (basis == "best" or (basis == "auto" and shape.features and h.num_qubits <= MAX_TURNED_QUBITS)):
+        chosen = _in_best_basis(exact, logical)
+    if start == "trivial" or (start == "auto" and logical is None):
+        known = exact[0] if h.code is not None or logical is not None else None
+        chosen = [*chosen, starts.trivial_start(frame, known, same_sector=logical is not None)]
+    groups = (symmetry.choose_group(h, shape.symmetry, try_ring=each.is_stoquastic) for each in chosen)
+    return [
+        design.initial_state(each, group, shape, np.random.default_rng(seed))
+        for each, group in zip(chosen, groups, strict=True)
+    ]
+
+
+def _in_best_basis(exact: list[Start], logical: Any) -> list[Start]:
+    """The starts in the first basis that leaves no signs to learn, or failing that, no hidden checks."""
+    frame, tried = exact[0].frame, [exact]
+    for basis in frame.alternatives():
+        if not tried[-1][0].is_stoquastic:
+            tried.append(starts.exact_starts(frame.turned(basis), logical))
+    return min(tried, key=lambda found: (not found[0].is_stoquastic, _has_hidden_checks(found[0].frame)))
+
+
+def _has_hidden_checks(frame: Frame) -> bool:
+    assert frame.code is not None
+    generators = frame.code.stabilizers
+    given = gf2.take(generators.z, gf2.weights(generators.x) == 0)
+    return bool(outside_span(given, z_only_stabilizers(generators)).any())
+
+
+def suits(state: TrainedState, h: Hamiltonian) -> bool:
+    """Whether a network made for another Hamiltonian assumes nothing that `h` breaks."""
+    ansatz, h = state.ansatz, in_basis(h, state.basis)
+    read = gf2.take(ansatz.features, np.unique(ansatz.links[1]))
+    probes = sector.probes(state.chains[0] < 0, ansatz.moves)
+    return bool(
+        ansatz.allows(h.terms.x).all()
+        and not symmetry.broken(h, ansatz.translations).any()
+        and not outside_span(gf2.vstack([read, ansatz.constraints]), h.terms.z).any()
+        and (ansatz.is_complex or signs.is_stoquastic(h, signs.Phases(ansatz.features, ansatz.offsets.imag), probes))
+    )

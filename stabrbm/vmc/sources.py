@@ -1,0 +1,88 @@
+"""Where a step's averages come from: Markov chains, or a sum over all configurations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stabrbm._types import Array
+from stabrbm.vmc import sector, statistics
+from stabrbm.vmc.engine import Batch, Engine, from_blocks, to_blocks
+from stabrbm.vmc.statistics import Estimate
+from stabrbm.vmc.tables import LANES
+
+NUM_CHAINS = 64
+
+_PROBES = 32
+
+
+@dataclass(frozen=True)
+class Draw:
+    batch: Batch
+    weights: Array
+    """The share of each configuration in an average."""
+    estimate: Estimate
+
+
+class Sampled:
+    """About `samples` samples a draw, rounded up to a whole number from each chain."""
+
+    def __init__(self, engine: Engine, samples: int) -> None:
+        self.engine, self.samples = engine, samples
+
+    def draw(self, parameters: Array, chains: Array, rng: np.random.Generator, power: float = 1.0) -> Draw:
+        """Samples of |psi|^(2 power), weighted back to |psi|^2."""
+        sweeps = -(-self.samples // (len(chains) * LANES))
+        factors = self.engine.factors(parameters, power)
+        batch = self.engine.walk(factors, chains, rng, sweeps=sweeps, discard=1, jacobian=True)
+        weights = _normalised((1 - power) * batch.log_mass)
+        return Draw(batch, weights.ravel(), statistics.from_weighted_chains(batch.values, weights))
+
+
+class Summed:
+    """Every configuration, or one from each orbit where the translations change no term of the sum."""
+
+    def __init__(self, engine: Engine, chains: Array | None = None) -> None:
+        self.engine = engine
+        group = engine.ansatz.translations
+        spins, sizes = sector.configurations(
+            engine.ansatz, group if chains is not None and is_uniform(engine, chains) else group[:1]
+        )
+        self._blocks = to_blocks(spins)
+        self._sizes = np.append(sizes, np.zeros(-len(sizes) % LANES))
+        self.samples = len(self._sizes)
+
+    def weigh(self, parameters: Array, *, jacobian: bool = False) -> Draw:
+        batch = self.engine.evaluate(self.engine.factors(parameters), self._blocks, jacobian=jacobian)
+        weights = _normalised(batch.log_mass.ravel(), self._sizes)
+        return Draw(batch, weights, statistics.from_weights(batch.values.ravel(), weights))
+
+    def draw(self, parameters: Array, chains: Array, rng: np.random.Generator, power: float = 1.0) -> Draw:
+        """The exact averages. The chains become independent samples, for whoever measures the state later."""
+        draw = self.weigh(parameters, jacobian=True)
+        if np.isfinite(draw.estimate.mean):
+            block, lane = np.divmod(rng.choice(self.samples, len(chains) * LANES, p=draw.weights), LANES)
+            chains[:] = to_blocks(self._blocks[block, :, lane])
+        return draw
+
+
+def _normalised(logs: Array, counts: Array | float = 1.0) -> Array:
+    with np.errstate(all="ignore"):
+        weights: Array = counts * np.exp(logs - logs.max())
+        weights /= weights.sum()
+    return weights
+
+
+def is_uniform(engine: Engine, chains: Array) -> bool:
+    """Whether the translations keep the constraints, |psi| and the local values, for any parameters.
+
+    The tied part always does. A logical sector, or the fixed phases, may not.
+    """
+    ansatz, rng = engine.ansatz, np.random.default_rng(0)
+    origin = (from_blocks(chains)[0] < 0).astype(np.uint8)
+    images = sector.scatter(origin, ansatz.moves, _PROBES, rng)[:, ansatz.translations].reshape(-1, ansatz.num_qubits)
+    if (ansatz.parities != (ansatz.constraints @ (images.T < 0).astype(np.uint8) & 1).T).any():
+        return False
+    parameters = (0.05 * rng.standard_normal(ansatz.num_parameters)).astype(ansatz.dtype)
+    batch = engine.evaluate(engine.factors(parameters), to_blocks(images))
+    orbits = (part.reshape(_PROBES, -1) for part in (batch.values, batch.log_mass))
+    return all(np.allclose(part, part[:, :1], rtol=1e-8, atol=1e-8 * np.median(np.abs(part))) for part in orbits)

@@ -1,0 +1,167 @@
+"""Where training begins: the code's exact state with its checks softened, or the product state along the field."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from stabrbm._types import Array, Csr
+from stabrbm.algebra import gf2
+from stabrbm.algebra.elimination import Elimination, outside_span, solve
+from stabrbm.algebra.pauli import PauliTable
+from stabrbm.codes.code import StabilizerCode
+from stabrbm.codes.hamiltonian import Hamiltonian
+from stabrbm.errors import StabrbmError
+from stabrbm.rbm.normal_form import NormalForm
+from stabrbm.solver.solve import solve as solve_code
+from stabrbm.vmc import sector, signs
+from stabrbm.vmc.frames import Frame, twins
+from stabrbm.vmc.signs import Phases
+
+_MAX_SECTORS = 4
+_ANNEALING_SWEEPS = 30
+_STEEPEST_FIELD = 0.6  # the tanh of the largest starting bias: no spin begins frozen
+_SOFTNESS = (0.1, 4.0)  # the range of a check's bias
+
+
+@dataclass(frozen=True)
+class Start:
+    """psi = phases * exp(sum_a biases[a] f_a) over the rows of `strings`, on all that `moves` reach from `origin`."""
+
+    name: str
+    frame: Frame
+    phases: Phases
+    strings: Csr
+    biases: Array
+    origin: Array
+    """The bits of a likely configuration."""
+    moves: Csr
+    free_moves: Csr
+    """The moves that cost nothing at the start."""
+    cliques: Csr
+    """The exact network's clique neurons. Their effect is already in `phases`."""
+
+    @cached_property
+    def is_stoquastic(self) -> bool:
+        return signs.is_stoquastic(self.frame.h, self.phases, sector.probes(self.origin, self.moves))
+
+
+def stabilizer_part(h: Hamiltonian) -> StabilizerCode | None:
+    """The code that `h` names, or else that of its terms above the strongest clash, if they can all be satisfied."""
+    if h.code is not None:
+        return h.code
+    strength, clashes = np.abs(h.coefficients), h.terms.anticommutation(h.terms)
+    floor = np.minimum(strength[gf2.entry_rows(clashes)], strength[clashes.indices]).max(initial=0.0)
+    chosen = (strength > floor) & (gf2.weights(h.terms.supports) > 0)
+    terms = h.terms[chosen]
+    try:
+        code = StabilizerCode(PauliTable.unchecked(terms.x, terms.z, -np.sign(h.coefficients[chosen])))
+    except StabrbmError:
+        return None
+    return code if chosen.any() else None
+
+
+def exact_starts(frame: Frame, logical: Any) -> list[Start]:
+    """One start for each logical sector that `h` conserves and that may be the lowest."""
+    h, code = frame.h, frame.code
+    if code is None:
+        return []
+    form = _widest_state(code) if logical is None else solve_code(code, logical=logical).form
+    generators = code.stabilizers
+    local = gf2.distinct_rows(gf2.take(generators.z, gf2.weights(generators.x) == 0))
+    checks = gf2.vstack([local, gf2.take(form.checks, outside_span(local, form.checks))])
+    free = sector.free_moves(form, code)
+    origins = [form.elimination.fit(form.parities)]
+    reachable = free
+    if logical is None:
+        reachable = gf2.take(free, ~outside_span(h.terms.x, free))
+        if reachable.shape[0] < free.shape[0]:
+            origins = _lowest_sectors(h, checks, origins[0], free)
+    moves = _moves(h, reachable)
+    phases = Phases.of(form)
+    starts = []
+    for index, origin in enumerate(origins):
+        probes = sector.probes(origin, moves)
+        ruled = signs.with_sign_rule(h, phases, probes, generators.x if logical is None else free)
+        biases = _softness(h, generators, checks) * (1.0 - 2.0 * gf2.dot(checks, origin))
+        name = f"exact, sector {index + 1}" if index else "exact"
+        starts.append(Start(name, frame, ruled, checks, biases, origin, moves, reachable, form.cliques))
+    return starts
+
+
+def trivial_start(frame: Frame, exact: Start | None = None, *, same_sector: bool = False) -> Start:
+    """Each spin leans along its own field. With no `exact` start to take the moves from, any spin may flip."""
+    h, size = frame.h, frame.h.num_qubits
+    spins = gf2.units(np.arange(size), size)
+    lone = gf2.weights(h.terms.supports) == 1
+    terms, field = h.terms[lone], np.zeros((4, size))  # rows: unused, X, Z, Y
+    field[gf2.weights(terms.x) + 2 * gf2.weights(terms.z), terms.supports.indices] = -h.coefficients[lone]
+    _, x, z, y = field
+    tilt = np.tan(np.arctan2(z, np.hypot(x, y)) / 2)
+    moves = _moves(h, gf2.zeros(0, size), singles=spins) if exact is None else exact.moves
+    origin = np.zeros(size, np.uint8) if exact is None else exact.origin
+    if not same_sector:
+        origin = np.where(z == 0, origin, z < 0).astype(np.uint8)
+    probes = sector.probes(origin, moves)
+    phases = signs.with_sign_rule(h, Phases(spins, -np.arctan2(y, x) / 2), probes, gf2.take(spins, np.hypot(x, y) > 0))
+    biases = np.arctanh(_STEEPEST_FIELD * tilt)
+    return Start(
+        "trivial", frame, phases, spins, biases, origin, moves, gf2.take(moves, ~(moves @ (z != 0) > 0)), spins[:0]
+    )
+
+
+def _widest_state(code: StabilizerCode) -> NormalForm:
+    """The code state that is spread over the most configurations. Biases on Z strings reach the others."""
+    if not code.num_logicals:
+        return solve_code(code).form
+    # Computed afresh, each logical Z is a Z string, whatever the code itself calls Z.
+    bare = StabilizerCode.unchecked(code.stabilizers, lattice=code.lattice)
+    return solve_code(bare, logical="+" * code.num_logicals).form
+
+
+def _moves(h: Hamiltonian, free: Csr, *, singles: Csr | None = None) -> Csr:
+    """Single spins where `h` flips them, the code's own flips, and any flip of `h` that these leave out."""
+    flips = gf2.distinct_rows(h.terms.x)
+    if singles is not None:  # a flip of `h` may be the only cheap way on, as an exchange is
+        return gf2.distinct_rows(gf2.vstack([singles, flips]))
+    return sector.completed(gf2.distinct_rows(gf2.vstack([gf2.take(flips, gf2.weights(flips) == 1), free])), flips)
+
+
+def _softness(h: Hamiltonian, generators: PauliTable, checks: Csr) -> float:
+    """The bias on a check that gives the easiest violation its weight in first-order perturbation theory."""
+    broken = gf2.weights(gf2.matmul(h.terms.x, gf2.transpose(checks)))
+    strength = np.append(np.abs(h.coefficients), 0)[twins(generators, h.terms)]
+    gaps = 2 * (h.terms.anticommutation(generators) @ strength)
+    costly = (broken > 0) & (gaps > 0)
+    biases = np.log(gaps[costly] / np.abs(h.coefficients[costly])) / (2 * broken[costly])
+    return float(np.clip(biases.min(initial=np.inf), *_SOFTNESS))
+
+
+def _lowest_sectors(h: Hamiltonian, checks: Csr, origin: Array, free: Csr) -> list[Array]:
+    """Configurations of the code, each from a different sector, where the diagonal terms are lowest."""
+    diagonal = gf2.weights(h.terms.x) == 0
+    negated = gf2.matmul(free, gf2.transpose(h.terms.z))
+    varying = diagonal & (gf2.column_weights(negated) > 0)
+    strings, strengths = gf2.take(h.terms.z, varying), h.coefficients[varying]
+    wanted = np.concatenate([gf2.dot(checks, origin), strengths > 0]).astype(np.uint8)
+    if (perfect := solve(gf2.vstack([checks, strings]), wanted)) is not None:
+        return [perfect]
+    bits = _anneal(strings, strengths, origin, free)
+    classes = gf2.first_occurrences(Elimination(h.terms.x).reduce(gf2.from_bits(bits)))
+    return list(bits[np.unique(classes)[:_MAX_SECTORS]].astype(np.uint8))
+
+
+def _anneal(strings: Csr, strengths: Array, origin: Array, moves: Csr) -> Array:
+    """Low configurations of a classical energy, the lowest first, followed by the random ones they began as."""
+    rng = np.random.default_rng(0)
+    spins = sector.probes(origin, moves)
+    first, energies = spins.copy(), strengths[:, None] * signs.products(strings, spins)
+    negated = gf2.matmul(moves, gf2.transpose(strings))
+    for temperature in np.linspace(3 * np.abs(strengths).max(), 0, _ANNEALING_SWEEPS):
+        for move in range(moves.shape[0]):
+            touched = gf2.support(negated, move)
+            taken = -2 * energies[touched].sum(axis=0) < temperature * rng.logistic(size=len(spins))
+            energies[np.ix_(touched, taken)] *= -1
+            spins[np.ix_(taken, gf2.support(moves, move))] *= -1
+    return np.vstack([spins[np.argsort(energies.sum(axis=0), kind="stable")], first]) < 0

@@ -1,0 +1,146 @@
+"""The index tables that the kernels read, built once for an ansatz and an operator."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from stabrbm._limits import require_memory
+from stabrbm._types import Array, Csr
+from stabrbm.algebra import gf2
+from stabrbm.codes.hamiltonian import Hamiltonian
+from stabrbm.codes.lanczos import matrix_elements
+from stabrbm.rbm.ansatz import Ansatz
+
+LANES = 8
+"""Chains that advance together, one in each lane of a vector."""
+
+
+class Rows(NamedTuple):
+    """Row r is `index[start[r]:start[r + 1]]`. Indices are unsigned, which spares numba a test on each."""
+
+    start: Array
+    index: Array
+
+
+class Wiring(NamedTuple):
+    features: Rows  # the spins of each feature
+    inputs: Rows  # the features of each neuron
+    input_parameter: Array
+    uses: Rows  # for each parameter, the features that it multiplies
+    use_neuron: Array
+
+
+class Flips(NamedTuple):
+    features: Rows  # the features that each flip negates
+    neurons: Rows  # the neurons that it touches
+    inputs: Rows  # for each such touch, the negated features that the neuron sees
+    input_parameter: Array
+
+
+class Terms(NamedTuple):
+    flips: Flips
+    start: Array  # where each flip's terms begin
+    strings: Rows  # each term's Z part
+    coefficient: Array
+
+
+class Factors(NamedTuple):
+    """What the kernels need of the parameters w. Columns are for a feature of +1 and of -1."""
+
+    half: Array  # exp(2w), exp(-2w)
+    flip: Array  # exp(-4w), exp(4w)
+    slope: Array  # 2 Re(u) / ln 2, for each feature
+    turn: Array  # exp(-2i Im(u))
+    chunk: int  # so many neurons' factors can be multiplied without overflow
+    power: float  # the chains sample |psi|^(2 power)
+
+
+class Scratch(NamedTuple):
+    """One thread's rows of lanes."""
+
+    features: Array
+    cached: Array
+    proposed: Array
+    on: Array
+    off: Array
+
+
+class Output(NamedTuple):
+    values: Array  # (3, blocks, sweeps, LANES): the local value's two parts, and log |psi|^2
+    spins: Array  # (blocks, sweeps, N or 0, LANES)
+    jacobian: Array  # (P, 2P or 0, at least the number of samples)
+    taken: Array  # (blocks, LANES)
+
+
+def _unsigned(values: Array) -> Array:
+    return values.astype(np.uint32)
+
+
+def _rows(matrix: Csr) -> Rows:
+    return Rows(_unsigned(matrix.indptr), _unsigned(matrix.indices))
+
+
+def _starts(keys: Array, count: int) -> Array:
+    """Where each key begins once `keys` are sorted."""
+    return _unsigned(np.concatenate([[0], np.cumsum(np.bincount(keys, minlength=count))]))
+
+
+def aligned(shape: tuple[int, ...], dtype: np.dtype[np.generic] | type = float) -> Array:
+    """An empty array that begins on a cache line, so that no vector straddles two."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+
+
+def scratch(ansatz: Ansatz) -> Scratch:
+    hidden = ansatz.num_hidden
+    rows = (aligned((count, LANES), ansatz.dtype) for count in (hidden, hidden, hidden + 1, hidden))
+    return Scratch(aligned((ansatz.num_features, LANES)), *rows)
+
+
+def wiring(ansatz: Ansatz) -> Wiring:
+    neuron, feature, parameter = ansatz.links
+    by_neuron = np.argsort(neuron, kind="stable")
+    by_parameter = np.argsort(parameter, kind="stable")
+    return Wiring(
+        _rows(ansatz.features),
+        Rows(_starts(neuron, ansatz.num_hidden + 1), _unsigned(feature[by_neuron])),
+        _unsigned(parameter[by_neuron]),
+        Rows(_starts(parameter, ansatz.num_parameters), _unsigned(feature[by_parameter])),
+        _unsigned(neuron[by_parameter]),
+    )
+
+
+def flips(ansatz: Ansatz, masks: Csr) -> Flips:
+    """The tables for flipping the spins of each row of `masks`."""
+    negated = gf2.matmul(masks, gf2.transpose(ansatz.features))
+    neuron, feature, parameter = ansatz.links[:, ansatz.links[0] < ansatz.num_hidden]
+    readers = csr_array((parameter + 1, (feature, neuron)), shape=(ansatz.num_features, ansatz.num_hidden))
+    require_memory(80.0 * gf2.weights(readers)[negated.indices].sum(), "the table of flips")
+    seen = readers[negated.indices]
+    entry = gf2.entry_rows(seen)
+    touch = gf2.entry_rows(negated)[entry].astype(np.int64) * ansatz.num_hidden + seen.indices
+    order = np.argsort(touch, kind="stable")
+    touches, first = np.unique(touch[order], return_index=True)
+    flip, touched = np.divmod(touches, max(ansatz.num_hidden, 1))
+    return Flips(
+        _rows(negated),
+        Rows(_starts(flip, masks.shape[0]), _unsigned(touched)),
+        Rows(_unsigned(np.append(first, len(order))), _unsigned(negated.indices[entry[order]])),
+        _unsigned(seen.data[order] - 1),
+    )
+
+
+def terms(ansatz: Ansatz, operator: Hamiltonian) -> Terms:
+    """The operator's terms, grouped by the spins that they flip. Those that break a constraint give zero."""
+    inside = ansatz.allows(operator.terms.x)
+    table = operator.terms[inside]
+    leaders, group = np.unique(gf2.first_occurrences(table.x), return_inverse=True)
+    order = np.argsort(group, kind="stable")
+    return Terms(
+        flips(ansatz, gf2.take(table.x, leaders)),
+        _starts(group, len(leaders)),
+        _rows(gf2.take(table.z, order)),
+        matrix_elements(operator.coefficients[inside], table)[order],
+    )

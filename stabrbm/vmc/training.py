@@ -1,0 +1,192 @@
+"""`train`: the ground state of a Hamiltonian, by variational Monte Carlo."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from stabrbm._types import FilePath
+from stabrbm.codes.hamiltonian import Hamiltonian
+from stabrbm.errors import StabrbmError
+from stabrbm.rbm.trained import TrainedState
+from stabrbm.vmc import budget, design, planning, race, statistics
+from stabrbm.vmc import checkpoint as checkpoints
+from stabrbm.vmc.descent import Progress, advance
+from stabrbm.vmc.engine import Engine, from_blocks, to_blocks
+from stabrbm.vmc.frames import in_basis
+from stabrbm.vmc.measurement import SAMPLES, long_walk
+from stabrbm.vmc.options import positive_number, whole_number
+from stabrbm.vmc.race import Runner
+from stabrbm.vmc.result import Result, Step
+from stabrbm.vmc.sources import Sampled, Summed
+from stabrbm.vmc.statistics import Estimate
+from stabrbm.vmc.workers import Workers
+
+_SAVE_SECONDS = 5.0
+_MIXED = 1.1  # the largest R-hat of chains that agree
+_DESIGN, _DESCENT, _FINISH = range(3)  # streams of random numbers
+
+
+def train(
+    h: Hamiltonian,
+    *,
+    start: str | TrainedState = "auto",
+    logical: str | None = None,
+    filters: int | None = None,
+    features: bool = True,
+    radius: float | None = None,
+    symmetry: Any = "auto",
+    real: bool | None = None,
+    basis: str = "auto",
+    samples: int | str | None = None,
+    steps: int | None = None,
+    max_steps: int | None = None,
+    max_seconds: float | None = None,
+    seed: int | None = 0,
+    threads: int | None = None,
+    checkpoint: FilePath | None = None,
+    callback: Callable[[Step], object] | None = None,
+) -> Result:
+    """Find the ground state of `h`. The same seed gives the same result on any number of `threads`.
+
+    - `start`: "exact" is the state of the stabilizer part, and "trivial" the product state along the field. "auto"
+      races them. A trained state is carried on with its own network, unless `h` breaks a constraint, symmetry or
+      sign rule that the network has built in: then training is as for "auto".
+    - `logical`: labels as for `solve`. By default the lowest sector is sought.
+    - `filters`: neurons for each unit cell, or for each qubit if no symmetry ties them.
+    - `features`: False gives the plain RBM, whose neurons read the spins alone.
+    - `radius`: how many terms of `h` away a neuron sees; `math.inf` for a dense network.
+    - `symmetry`: "auto", True (the translations, which must hold), False, or permutations that generate a group.
+    - `real`: real or complex parameters. By default real wherever the ground state has no signs left to learn.
+    - `basis`: "best" trains the exact start in a basis that leaves no signs to learn, if there is one. "auto" does so
+      up to 22 qubits, where amplitudes in the Z basis can still be had. Or "X", "Y" or "Z", for all qubits or each.
+    - `samples`: for each step, or "all" for exact sums.
+    - `steps`: exactly so many from each start. Otherwise it stops at convergence, `max_steps` or `max_seconds`.
+    - `checkpoint`: a file that is written every few seconds and on Ctrl-C, and resumed from if it exists.
+    - `callback`: called after every step.
+    """
+    if not isinstance(h, Hamiltonian):
+        raise StabrbmError(f"train needs a Hamiltonian, not {type(h).__name__}: see Hamiltonian.from_code")
+    if steps is not None and max_steps is not None:
+        raise StabrbmError("give steps or max_steps, not both")
+    if seed is None and checkpoint is not None:
+        raise StabrbmError("a run with a checkpoint needs a seed, so that it can be resumed")
+    deadline = time.monotonic() + (math.inf if max_seconds is None else positive_number(max_seconds, "max_seconds"))
+    seed = int(np.random.default_rng().integers(2**63)) if seed is None else whole_number(seed, "seed", least=0)
+    limit = None if max_steps is None else whole_number(max_steps, "max_steps")
+    limit = limit if steps is None else whole_number(steps, "steps", least=0)
+    shape = design.Shape(filters, features, radius, symmetry, real)
+    with Workers(threads) as workers:
+        states = planning.first_states(h, start, logical, basis, shape, [seed, _DESIGN])
+        session = _Session(h, states, samples, limit, seed, workers, adaptive=steps is None)
+        session.run(deadline, checkpoint, callback)
+        return session.result()
+
+
+class _Session:
+    """The descents of one call to `train`."""
+
+    def __init__(
+        self,
+        h: Hamiltonian,
+        states: list[TrainedState],
+        samples: int | str | None,
+        limit: int | None,
+        seed: int,
+        workers: Workers,
+        *,
+        adaptive: bool,
+    ) -> None:
+        self.h, self.states, self.seed, self.adaptive = h, states, seed, adaptive
+        self.sources: list[Sampled | Summed] = []
+        self.runners: list[Runner] = []
+        for state in states:
+            chains = to_blocks(state.chains)
+            source = budget.choose_source(Engine(state.ansatz, in_basis(h, state.basis), workers), chains, samples)
+            end = budget.default_steps(source) if limit is None else limit
+            self.sources.append(source)
+            self.runners.append(Runner(Progress.begin(h, state.parameters, chains), end))
+
+    def _problem(self) -> dict[str, Any]:
+        h = self.h
+        terms = [h.coefficients, h.terms.x.indptr, h.terms.x.indices, h.terms.z.indptr, h.terms.z.indices]
+        return {
+            "Hamiltonian": checkpoints.digest(terms),
+            "seed": self.seed,
+            "network": [checkpoints.digest(state.ansatz.to_arrays().values()) for state in self.states],
+            "start": [checkpoints.digest([state.parameters]) for state in self.states],
+            "number of samples": [source.samples for source in self.sources],
+            "number of steps": [self.adaptive, *(runner.end for runner in self.runners)],
+        }
+
+    def run(self, deadline: float, path: FilePath | None, callback: Callable[[Step], object] | None) -> None:
+        if path is None:
+            return self._descend(deadline, callback, lambda: None)
+        problem = self._problem()
+        self.runners = checkpoints.resume(path, problem, self.runners)
+
+        def save() -> None:
+            checkpoints.write(path, problem, self.runners)
+
+        save()  # a folder that cannot be written is refused before any work is done
+        try:
+            self._descend(deadline, callback, save)
+        finally:
+            save()
+
+    def _descend(self, deadline: float, callback: Callable[[Step], object] | None, save: Callable[[], None]) -> None:
+        saved = time.monotonic()
+        while (index := race.next_runner(self.runners)) is not None and time.monotonic() < deadline:
+            runners, runner, source = list(self.runners), self.runners[index], self.sources[index]
+            rng = np.random.default_rng([self.seed, _DESCENT, index, runner.steps])
+            damping = runner.damping if isinstance(source, Sampled) else 1.0
+            progress = advance(source, runner.progress, rng, damping=damping)
+            runners[index] = replace(runner, progress=progress)
+            self.runners = race.judge(runners) if self.adaptive else runners
+            if time.monotonic() > saved + _SAVE_SECONDS:
+                save()
+                saved = time.monotonic()
+            if callback is not None:
+                state = replace(self.states[index], parameters=progress.parameters, chains=from_blocks(progress.chains))
+                done, planned = np.sum([(each.steps, each.end) for each in self.runners], axis=0).tolist()
+                callback(Step(state, progress.history, done, planned))
+
+    def result(self) -> Result:
+        """Measure the starts that were not dropped, and keep the lowest of those whose chains have mixed."""
+        results, energies = [], {}
+        for index, (runner, state) in enumerate(zip(self.runners, self.states, strict=True)):
+            if runner.verdict == "dropped":
+                energies[state.origin] = race.level(runner.progress.history[-5:])[0]
+            elif (result := self._finish(index)) is not None:
+                results.append(result)
+                energies[state.origin] = result.energy
+        if not results:
+            raise StabrbmError("the network overflows, so it has no energy: its weights or the terms are too large")
+        best = min(results, key=lambda result: result.energy + 2 * result.energy_error)
+        return replace(best, starts=energies)
+
+    def _finish(self, index: int) -> Result | None:
+        runner, progress = self.runners[index], self.runners[index].progress
+        parameters, chains = progress.parameters, progress.chains.copy()
+        estimate, acceptance = self._measure(index, parameters, chains)
+        if progress.is_worse(estimate):
+            parameters, chains = progress.safe_parameters, progress.safe_chains.copy()
+            estimate, acceptance = self._measure(index, parameters, chains)
+        if not math.isfinite(estimate.mean + estimate.variance):
+            return None
+        stopped = "time" if runner.steps < runner.end else runner.verdict
+        if acceptance == 0 or (estimate.r_hat or 1.0) > _MIXED:
+            stopped = "frozen"
+        state = replace(self.states[index], parameters=parameters, chains=from_blocks(chains))
+        figures = estimate.mean, estimate.error, estimate.variance, acceptance, estimate.r_hat
+        return Result(*figures, stopped, state, {}, progress.history, self.h)
+
+    def _measure(self, index: int, parameters: Any, chains: Any) -> tuple[Estimate, float | None]:
+        source, rng = self.sources[index], np.random.default_rng([self.seed, _FINISH, index])
+        if isinstance(source, Summed):
+            return source.draw(parameters, chains, rng).estimate, None
+        values, _, acceptance = long_walk(source.engine, parameters, chains, max(SAMPLES, 8 * source.samples), rng)
+        return statistics.from_chains(statistics.by_chain(values)), acceptance

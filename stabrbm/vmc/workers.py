@@ -1,0 +1,68 @@
+"""A few threads for the kernels and for BLAS, which both release the GIL."""
+
+import functools
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ClassVar
+
+import psutil
+from threadpoolctl import ThreadpoolController
+
+from stabrbm.vmc.options import whole_number
+
+
+def available_cores() -> int:
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
+
+
+@functools.cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401 (SciPy has a BLAS of its own, which must be loaded to be found)
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+class Workers:
+    """Runs numbered jobs on `threads` threads, the caller's among them. Use it as a context.
+
+    BLAS is held to one thread inside the context: its own threads would fight these for the cores, and its
+    rounding would depend on their number. Work is cut into the same jobs for any count of threads.
+    """
+
+    _lock: ClassVar = threading.Lock()
+    _users: ClassVar = 0
+    _limit: ClassVar[Any] = None
+
+    def __init__(self, threads: int | None = None) -> None:
+        self.threads = available_cores() if threads is None else whole_number(threads, "threads", most=1024)
+        self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), thread_name_prefix="stabrbm")
+
+    def __enter__(self) -> "Workers":
+        with Workers._lock:
+            if not Workers._users:
+                Workers._limit = _blas().limit(limits=1)
+            Workers._users += 1
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown()
+        with Workers._lock:
+            Workers._users -= 1
+            if not Workers._users:
+                Workers._limit.restore_original_limits()
+
+    def run(self, job: Callable[[int, int], object], count: int) -> None:
+        """Call `job(index, thread)` for each index below `count`."""
+        pending = iter(range(count))
+
+        def drain(thread: int) -> None:
+            for index in pending:
+                job(index, thread)
+
+        helpers = [self._pool.submit(drain, thread) for thread in range(1, min(self.threads, count))]
+        drain(0)
+        for helper in helpers:
+            if not helper.cancel():  # one that has not begun has nothing left to do
+                helper.result()
