@@ -305,6 +305,12 @@ def distinct_rows(matrix: Csr) -> Csr:
     return take(matrix, first_occurrences(matrix) == np.arange(matrix.shape[0]))
 
 
+def unpaired_rows(matrix: Csr) -> Csr:
+    """The rows, other than empty ones, that are left when equal rows cancel in pairs."""
+    copies = np.bincount(first_occurrences(matrix), minlength=matrix.shape[0])
+    return take(matrix, (copies % 2 == 1) & (weights(matrix) > 0))
+
+
 @kernel
 def _first_occurrences(indptr: Array, indices: Array, slots: Array) -> Array:
     first = np.empty(len(indptr) - 1, np.int32)

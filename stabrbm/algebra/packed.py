@@ -93,9 +93,9 @@ def add_dense_product(left: Array, words: Array, total: Array) -> None:
     sums = np.zeros((256, words.shape[1]), np.uint64)
     for first in range(0, len(words), 8):
         for pattern in range(1, 1 << min(8, len(words) - first)):
-            rest, row = pattern & (pattern - 1), first + _lowest_bit(np.uint64(pattern))
+            rest, newest = pattern & (pattern - 1), first + _lowest_bit(np.uint64(pattern))
             for k in range(words.shape[1]):
-                sums[pattern, k] = sums[rest, k] ^ words[row, k]
+                sums[pattern, k] = sums[rest, k] ^ words[newest, k]
         for row in range(len(total)):
             chosen = left[row, first >> 3]
             for k in range(words.shape[1]):

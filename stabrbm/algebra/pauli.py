@@ -124,6 +124,11 @@ class PauliTable:
         """Ones where a row acts."""
         return gf2.union(self.x, self.z)
 
+    @cached_property
+    def holders(self) -> Csr:
+        """For each qubit, ones at the rows that act on it."""
+        return gf2.transpose(self.supports)
+
     def anticommutation(self, other: "PauliTable") -> Csr:
         """Ones at (j, k) where row j anticommutes with row k of `other`."""
         crossings = gf2.matmul(self.x, gf2.transpose(other.z))

@@ -1,5 +1,7 @@
 """Where sets of qubits lie and how far they reach: by coordinates, or in hops between qubits that share a generator."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from stabrbm._jit import kernel
@@ -58,8 +60,7 @@ def _box_sides(indptr: Array, indices: Array, coordinates: Array, periods: Array
 
 def hops(code: StabilizerCode, supports: Csr) -> Array:
     """For each row, the hops from its qubit with the fewest generators to the farthest one; infinite if none lead."""
-    members = code.stabilizers.supports
-    holders = gf2.transpose(members)
+    members, holders = code.stabilizers.supports, code.stabilizers.holders
     return _hops(supports.indptr, supports.indices, members.indptr, members.indices, holders.indptr, holders.indices)
 
 
@@ -111,7 +112,11 @@ def _hops(indptr: Array, indices: Array, member_ptr: Array, members: Array, hold
     return result
 
 
-def widen(code: StabilizerCode, supports: Csr) -> Csr:
-    """Each row with every qubit that is one hop from it."""
-    members = code.stabilizers.supports
-    return gf2.union(supports, gf2.reach(gf2.reach(supports, gf2.transpose(members)), members))
+def widen(code: StabilizerCode, supports: Csr, radius: int) -> Iterator[Csr]:
+    """Each row with every qubit within one hop of it, then two, up to `radius` or until nothing is added."""
+    members, holders = code.stabilizers.supports, code.stabilizers.holders
+    for _ in range(radius):
+        wider = gf2.union(supports, gf2.reach(gf2.reach(supports, holders), members))
+        if wider.nnz == supports.nnz:
+            return
+        yield (supports := wider)

@@ -36,9 +36,8 @@ def entropy_bits(form: NormalForm, inside: Array) -> int:
 
 def _cancel_pairs(cliques: Csr, z: Array) -> tuple[Csr, Array]:
     """Two equal cliques are a Z string. Gives the cliques left, and `z` times those strings."""
-    copies = np.bincount(gf2.first_occurrences(cliques), minlength=cliques.shape[0])
-    left = (copies % 2 == 1) & (gf2.weights(cliques) > 0)
-    return gf2.take(cliques, left), z ^ gf2.column_sums(cliques, copies // 2, modulus=2)
+    left = gf2.unpaired_rows(cliques)
+    return left, z ^ ((gf2.column_weights(cliques) - gf2.column_weights(left)) >> 1 & 1).astype(np.uint8)
 
 
 def _sum_over_support(form: NormalForm, origin: Array) -> GaussSum | None:

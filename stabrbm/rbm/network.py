@@ -127,7 +127,7 @@ class RBM:
     @cached_property
     def range(self) -> float | None:
         """The extent of the widest neuron: in the code's coordinates, else in hops; None without a code."""
-        return self.code and float(distances.extents(self.code, self.weights).max(initial=0))
+        return None if self.code is None else float(distances.extents(self.code, self.weights).max(initial=0))
 
     @cached_property
     def split(self) -> Split:
@@ -140,13 +140,17 @@ class RBM:
     @property
     def form(self) -> NormalForm:
         """An exact network's state as parity checks and a quadratic form."""
+        self._require_exact()
+        return self.split.form
+
+    def _require_exact(self) -> None:
         if not self.is_exact:
             raise StabrbmError("the network is not exact: some of its weights are not multiples of i*pi/4")
-        return self.split.form
 
     def integer_weights(self) -> IntegerWeights:
         """An exact network's biases and weights in units of i*pi/4."""
-        return self.form and self.parameters.rounded()
+        self._require_exact()
+        return self.parameters.rounded()
 
     # Amplitudes
 

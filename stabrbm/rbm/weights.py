@@ -28,7 +28,7 @@ def add_steps(values: Any, steps: Any) -> Array:
     values = np.asarray(values, complex)
     current, on_grid = nearest_steps(values)
     wrapped = (current + steps + 3) % 8 - 3
-    return np.where(on_grid, wrapped * STEP, values + (wrapped - current) * STEP)
+    return np.asarray(np.where(on_grid, wrapped * STEP, values + (wrapped - current) * STEP))
 
 
 class IntegerWeights(NamedTuple):

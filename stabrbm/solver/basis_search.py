@@ -23,13 +23,15 @@ from stabrbm.solver.translations import Translations
 MAX_PERIODIC_SITES = 4
 
 
-def search_in(code: StabilizerCode, basis: str | None, radius: int, step: tuple[int, ...] | None = None) -> LocalSearch:
+def search_in(
+    code: StabilizerCode, basis: str | None, radius: int, step: tuple[int, ...] | None = None, *, thorough: bool = False
+) -> LocalSearch:
     """The local search in a basis that repeats every `step` cells, or is not known to repeat."""
     if basis is None:
-        return LocalSearch(code, code.stabilizers, Translations.of(code), radius)
+        return LocalSearch(code, code.stabilizers, Translations.of(code), radius, thorough)
     turned = StabilizerCode.unchecked(conjugate(code.stabilizers, basis), lattice=code.lattice)
     translations = Translations.of(code, step) if step else Translations(code.num_qubits)
-    return LocalSearch(turned, turned.stabilizers, translations, radius)
+    return LocalSearch(turned, turned.stabilizers, translations, radius, thorough)
 
 
 def find_basis(code: StabilizerCode, radius: int) -> tuple[str | None, LocalSearch]:

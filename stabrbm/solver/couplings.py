@@ -15,106 +15,99 @@ from stabrbm.codes.distances import widen
 from stabrbm.errors import TooLargeError
 from stabrbm.solver.translations import Translations
 
-_MAX_TERMS = 30_000_000
 _MAX_CORE = 6_000
 
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """One unknown for each orbit of allowed pairs, and one equation for each two generators that it can affect."""
+    """One unknown for each orbit of allowed pairs of spins, and one equation for each two generators."""
 
     matrix: Csr
     target: Array
-    keys: Array
+    pair_keys: Array
+    first_generators: Array
     translations: Translations
-
-    @property
-    def is_hopeless(self) -> bool:
-        """Whether some equation needs a coupling and can use none."""
-        return bool(self.target[gf2.weights(self.matrix) == 0].any())
 
     @cached_property
     def _solution(self) -> Array:
         return Elimination(self.matrix, max_core=_MAX_CORE).fit(self.target)
 
     @property
-    def unmet(self) -> float:
-        """The equations that `couplings` leaves unmet, as a share of those that no couplings at all leave."""
-        return float(np.count_nonzero(gf2.dot(self.matrix, self._solution) != self.target) / self.target.sum())
+    def is_solvable(self) -> bool:
+        return not self.target[gf2.weights(self.matrix) == 0].any() and not len(self.unmet_generators())
+
+    def unmet_generators(self) -> Array:
+        """A generator of each equation that `couplings` does not meet."""
+        return np.asarray(self.first_generators[gf2.dot(self.matrix, self._solution) != self.target])
 
     def couplings(self) -> Csr:
         """The symmetric B, with its diagonal."""
-        size = self.translations.num_qubits
-        first, second = (
-            self.translations.images(ends).ravel() for ends in np.divmod(self.keys[self._solution > 0], size)
-        )
+        size, keys = self.translations.num_qubits, self.pair_keys[self._solution > 0]
+        first, second = (self.translations.images(ends).ravel() for ends in np.divmod(keys, size))
         return gf2.from_places(np.concatenate([first, second]), np.concatenate([second, first]), (size, size))
 
 
 class CouplingSearch:
-    """The systems for `generators`, from the fewest allowed pairs to all within a radius in hops of `code`."""
+    """Writes the equations that some `rows` of `generators` take part in. Distances are in hops of `code`.
 
-    def __init__(self, code: StabilizerCode, generators: PauliTable, translations: Translations) -> None:
-        self._code, self._translations, self._num_generators = code, translations, len(generators)
-        self._rows = translations.first_generators(len(generators))
-        self._flips = gf2.take(generators.x, self._rows)
-        self._flipped_by, self._signed_by = gf2.transpose(generators.x), gf2.transpose(generators.z)
-        self._wanted = gf2.matmul(self._flips, self._signed_by)
-        self._generators = generators
+    A system of more than `max_terms` terms raises `TooLargeError`.
+    """
 
-    @property
-    def is_trivial(self) -> bool:
-        """Whether B = 0 will do."""
-        return not self._wanted.nnz
+    def __init__(
+        self, code: StabilizerCode, generators: PauliTable, translations: Translations, max_terms: int
+    ) -> None:
+        self._code, self._generators, self._translations, self._max_terms = code, generators, translations, max_terms
+        self._flipped_by, self._read_by = gf2.transpose(generators.x), gf2.transpose(generators.z)
 
-    def systems(self, radius: int, *, max_terms: int = _MAX_TERMS) -> Iterator[System]:
-        """Ever larger systems. It raises `TooLargeError` on reaching one with more than `max_terms` terms."""
-        is_flipped = gf2.weights(self._flipped_by) > 0
-        qubits = np.flatnonzero(gf2.column_weights(self._flips))
-        row_of_entry = np.searchsorted(qubits, self._flips.indices)
-        previous = -1
-        for near in self._neighbourhoods(gf2.units(qubits, self._code.num_qubits), radius):
-            near = gf2.keep_columns(near, is_flipped)
-            if near.nnz == previous:
-                continue
-            previous = near.nnz
-            terms = gf2.row_sums(near, gf2.weights(self._flipped_by)[near.indices])[row_of_entry].sum()
-            if terms > max_terms:
-                raise TooLargeError(f"the local search is too large: a system has {terms:,} terms, over {max_terms:,}")
-            yield self._system(gf2.take(near, row_of_entry))
+    def _wanted(self, rows: Array) -> Csr:
+        return gf2.matmul(gf2.take(self._generators.x, rows), self._read_by)
 
-    def _neighbourhoods(self, centres: Csr, radius: int) -> Iterator[Csr]:
-        yield centres
-        if radius and len(self._generators) == len(self._code.stabilizers):
+    def needs_no_couplings(self, rows: Array) -> bool:
+        return not self._wanted(rows).nnz
+
+    def systems(self, rows: Array, radius: int) -> Iterator[tuple[int, System]]:
+        """Ever larger systems, each with the radius that it covers in full."""
+        spins = np.unique(gf2.take(self._generators.x, rows).indices)
+        near = gf2.units(spins, self._code.num_qubits)
+        yield 0, self._system(rows, spins, near)
+        if len(self._generators) == len(self._code.stabilizers):
             # The pairs that a generator itself suggests: a spin that it flips, and one that it reads.
-            reads = gf2.reach(gf2.reach(centres, self._flipped_by), self._generators.z)
-            is_read = gf2.reach(gf2.reach(centres, self._signed_by), self._generators.x)
-            yield gf2.union(centres, gf2.union(reads, is_read))
-        for _ in range(radius):
-            wider = widen(self._code, centres)
-            if wider.nnz == centres.nnz:
-                return
-            yield (centres := wider)
+            reads = gf2.reach(gf2.reach(near, self._flipped_by), self._generators.z)
+            is_read = gf2.reach(gf2.reach(near, self._read_by), self._generators.x)
+            yield 0, self._system(rows, spins, gf2.union(near, gf2.union(reads, is_read)))
+        for hops, wider in enumerate(widen(self._code, near, radius), 1):
+            yield hops, self._system(rows, spins, wider)
 
-    def _system(self, partners: Csr) -> System:
-        """`partners` has a row for each spin that each first generator flips: the spins that it may couple to."""
-        entries = gf2.entry_rows(partners)
-        keys, unknowns = np.unique(
-            self._translations.pair_keys(self._flips.indices[entries], partners.indices), return_inverse=True
-        )
+    def widest_system(self, rows: Array, radius: int) -> System:
+        spins = np.unique(gf2.take(self._generators.x, rows).indices)
+        centres = gf2.units(spins, self._code.num_qubits)
+        return self._system(rows, spins, [centres, *widen(self._code, centres, radius)][-1])
+
+    def _system(self, rows: Array, spins: Array, near: Csr) -> System:
+        """`near` has a row for each of the `spins` that the generators flip: the spins that it may couple to."""
+        flips, wanted = gf2.take(self._generators.x, rows), self._wanted(rows)
+        holders, row_of_flip = gf2.weights(self._flipped_by), np.searchsorted(spins, flips.indices)
+        near = gf2.keep_columns(near, holders > 0)
+        if (terms := gf2.row_sums(near, holders[near.indices])[row_of_flip].sum()) > self._max_terms:
+            raise TooLargeError(f"a system of the local search has {terms:,} terms, over {self._max_terms:,}")
+
+        partners = gf2.take(near, row_of_flip)
+        flip_of_pair = gf2.entry_rows(partners)
+        keys = self._translations.pair_keys(flips.indices[flip_of_pair], partners.indices)
+        keys, unknown_of_pair = np.unique(keys, return_inverse=True)
         others = gf2.take(self._flipped_by, partners.indices)
-        pairs = gf2.entry_rows(others)
-        firsts = np.concatenate([gf2.entry_rows(self._flips)[entries[pairs]], gf2.entry_rows(self._wanted)])
-        seconds = np.concatenate([others.indices, self._wanted.indices])
-        is_term = np.arange(len(firsts)) < len(pairs)
-        # Without translations each equation would be written twice, once from either generator.
-        kept = firsts <= seconds if self._translations.lattice is None else np.ones(len(firsts), bool)
+        pair_of_term = gf2.entry_rows(others)
+
+        # The right-hand sides ride along as terms of one more unknown.
+        firsts = rows[np.concatenate([gf2.entry_rows(flips)[flip_of_pair[pair_of_term]], gf2.entry_rows(wanted)])]
+        seconds = np.concatenate([others.indices, wanted.indices])
+        unknowns = np.concatenate([unknown_of_pair[pair_of_term], np.full(wanted.nnz, len(keys))])
+        is_written = np.zeros(len(self._generators), bool)
+        is_written[rows] = True
+        once = (firsts <= seconds) | ~is_written[seconds]
         names, equations = np.unique(
-            firsts[kept].astype(np.int64) * self._num_generators + seconds[kept], return_inverse=True
+            firsts[once].astype(np.int64) * len(is_written) + seconds[once], return_inverse=True
         )
-        target = np.zeros(len(names), np.uint8)
-        target[equations[~is_term[kept]]] = 1
-        matrix = gf2.from_entries(
-            equations[is_term[kept]], unknowns[pairs[kept[: len(pairs)]]], (len(names), len(keys))
-        )
-        return System(matrix, target, keys, self._translations)
+        whole = gf2.from_entries(equations, unknowns[once], (len(names), len(keys) + 1))
+        target = gf2.dot(whole, np.arange(len(keys) + 1) == len(keys))
+        return System(gf2.odd_part(whole[:, :-1]), target, keys, names // len(is_written), self._translations)

@@ -5,91 +5,98 @@ from functools import cached_property
 
 import numpy as np
 
-from stabrbm._types import Csr
+from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
-from stabrbm.algebra.elimination import Elimination
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.errors import TooLargeError
 from stabrbm.solver import cliques
 from stabrbm.solver.couplings import CouplingSearch, System
 from stabrbm.solver.draft import Draft, action_of, linear_for
+from stabrbm.solver.long_range import long_cliques
 from stabrbm.solver.translations import Translations
 
 _QUICK_TERMS = 300_000
-_PEELED_UP_TO = 4096  # generators that need long couplings
+_MOST_TERMS = 30_000_000
+_TERMS_PER_FACTOR = 100
+_PATCH = 150  # generators
 
 
 class LocalSearch:
-    """Looks for couplings within `radius` hops of `code` that satisfy `generators`, tied by `translations`."""
+    """Looks for couplings within `radius` hops of `code` that satisfy `generators`, tied by `translations`.
+
+    Unless `thorough`, it gives up on systems that are out of proportion to the code.
+    """
 
     too_large: str = ""
-    """Why the search stopped early, if it did."""
+    """Why the search stopped early, if it did. Otherwise a failure is a proof."""
 
-    def __init__(self, code: StabilizerCode, generators: PauliTable, translations: Translations, radius: int) -> None:
-        self.code, self.generators, self.translations, self.radius = code, generators, translations, radius
+    def __init__(
+        self, code: StabilizerCode, generators: PauliTable, translations: Translations, radius: int, thorough: bool
+    ) -> None:
+        self.code, self.generators, self.translations = code, generators, translations
+        self.radius, self.thorough = radius, thorough
         self._failures: list[System] = []
+        self._factors = generators.x.nnz + generators.z.nnz
 
-    @cached_property
+    @property
     def is_global(self) -> bool:
         """Whether a typical generator acts on much of the code, so that nothing is far from anything."""
-        factors = max(self.generators.x.nnz, self.generators.z.nnz)
-        return bool(8 * factors > len(self.generators) * self.generators.num_qubits)
+        return bool(6 * self._factors > len(self.generators) * self.generators.num_qubits)
 
     @cached_property
     def found(self) -> Draft | None:
         """The network of the first system that has a solution."""
-        nothing = gf2.zeros(self.generators.num_qubits, self.generators.num_qubits)
-        if self.generators.is_css:
-            return self._draft(nothing)
-        if self.is_global and self.generators.x.nnz + self.generators.z.nnz > _QUICK_TERMS:
-            self.too_large = "the generators are dense"
-            return None
-        search = CouplingSearch(self.code, self.generators, self.translations)
-        if search.is_trivial:
-            return self._draft(nothing)
         try:
-            for system in search.systems(self.radius, **({"max_terms": _QUICK_TERMS} if self.is_global else {})):
-                if not system.is_hopeless and not system.unmet:
-                    return self._draft(system.couplings())
-                self._failures.append(system)
+            couplings = self._no_couplings if self.generators.is_css else self._find_couplings()
         except TooLargeError as error:
-            self.too_large = "the generators are dense" if self.is_global else str(error)
+            self.too_large = str(error)
+            return None
+        return None if couplings is None else Draft.of(self.generators, *_as_neurons(couplings))
+
+    @property
+    def _no_couplings(self) -> Csr:
+        return gf2.zeros(self.generators.num_qubits, self.generators.num_qubits)
+
+    def _find_couplings(self) -> Csr | None:
+        max_terms = _MOST_TERMS if self.thorough else min(_MOST_TERMS, _QUICK_TERMS + _TERMS_PER_FACTOR * self._factors)
+        if self.is_global and self._factors > (max_terms := _QUICK_TERMS):
+            raise TooLargeError("the generators are dense")
+        rows = self.translations.first_generators(len(self.generators))
+        search = CouplingSearch(self.code, self.generators, self.translations, max_terms)
+        if search.needs_no_couplings(rows):
+            return self._no_couplings
+        for hops, system in search.systems(rows, self.radius):
+            if system.is_solvable:
+                return system.couplings()
+            self._failures.append(system)
+            # A small patch that fails at the full radius settles the matter, at a fraction of the cost.
+            if hops == 1 < self.radius and len(rows) > 2 * _PATCH:
+                patch = self._patch_round(system.unmet_generators()[:1])
+                if not search.widest_system(patch, self.radius).is_solvable:
+                    break
         return None
 
-    def _draft(self, couplings: Csr) -> Draft:
-        neurons = cliques.cover(couplings) if couplings.nnz else couplings[:0]
-        return Draft.of(self.generators, neurons, linear_for(neurons, couplings.diagonal()))
+    def _patch_round(self, seeds: Array) -> Array:
+        members, holders, patch, newest = self.generators.supports, self.generators.holders, seeds, seeds
+        while len(newest) and len(patch) < _PATCH:
+            qubits = np.unique(gf2.take(members, newest).indices)
+            newest = np.setdiff1d(gf2.take(holders, qubits).indices, patch)
+            patch = np.concatenate([patch, newest])
+        return patch[:_PATCH]
 
     def mixed(self) -> Draft:
         """After a failure: the local couplings that come closest, and long cliques for what they leave undone."""
-        size = self.generators.num_qubits
-        couplings, unmet = gf2.zeros(size, size), 1.0
+        couplings, unmet = self._no_couplings, 0.1  # couplings that leave more than this cost more than they save
         for system in self._failures:
             with contextlib.suppress(TooLargeError):
-                if system.unmet < unmet / 2:
-                    couplings, unmet = system.couplings(), system.unmet
-        short = cliques.cover(couplings)
-        linear = linear_for(short, couplings.diagonal())
-        long = _long_cliques(self.generators.x, action_of(self.generators, short, linear).residues)
+                if (share := len(system.unmet_generators()) / np.count_nonzero(system.target)) < unmet:
+                    couplings, unmet = system.couplings(), share
+        short, linear = _as_neurons(couplings)
+        long = long_cliques(self.generators.x, action_of(self.generators, short, linear).residues)
         return Draft.of(self.generators, gf2.vstack([short, long]), linear)
 
 
-def _long_cliques(flips: Csr, residues: Csr) -> Csr:
-    """Cliques whose B has u'Bu* = residue.u*.
-
-    For independent generators there are dual Z strings, each of which anticommutes with one flip alone. So the
-    wanted values are covered by cliques of generators, and each becomes the sum of its members' duals.
-    """
-    reduced = Elimination(flips)
-    rows = reduced.basis_rows
-    wanted = gf2.matmul(gf2.take(flips, rows), gf2.transpose(gf2.take(residues, rows)))
-    degrees = gf2.weights(wanted)
-    active = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
-    wanted = gf2.take_columns(gf2.take(wanted, active), active)
-    duals = reduced.solutions(targets=gf2.units(rows[active], flips.shape[0]))
-    options = []
-    for groups in [cliques.cover(wanted)] + ([cliques.peel(wanted)] if len(active) <= _PEELED_UP_TO else []):
-        singles = gf2.units(np.flatnonzero(linear_for(groups, wanted.diagonal())), len(active))
-        options.append(gf2.matmul(gf2.vstack([groups, singles]), duals))
-    return min(options, key=lambda option: option.nnz)
+def _as_neurons(couplings: Csr) -> tuple[Csr, Array]:
+    neurons = cliques.cover(couplings) if couplings.nnz else couplings[:0]
+    return neurons, linear_for(neurons, couplings.diagonal())

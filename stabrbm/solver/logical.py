@@ -15,6 +15,7 @@ from stabrbm.codes.logicals import compute_logicals, require_logical
 from stabrbm.errors import StabrbmError, TooLargeError
 from stabrbm.rbm import operators, vectors
 from stabrbm.rbm.basis import conjugate
+from stabrbm.rbm.network import RBM
 from stabrbm.rbm.weights import Weights
 from stabrbm.solver.compact import compact
 from stabrbm.solver.draft import Draft, action_of
@@ -33,6 +34,8 @@ class LogicalRequest:
 
     @classmethod
     def read(cls, code: StabilizerCode, logical: Any) -> "LogicalRequest":
+        if logical is None:
+            return cls(PauliTable.z_type(gf2.zeros(0, code.num_qubits)))
         if isinstance(logical, str) and "," in logical:
             logical = [part.strip() for part in logical.split(",")]
         if isinstance(logical, str) and not set(logical.upper()) & set("IXYZ_"):
@@ -46,6 +49,14 @@ class LogicalRequest:
         if all(isinstance(item, str | stim.PauliString | PauliTable) for item in items):
             return cls(_from_paulis(code, items))
         return cls(code.logical_x, _checked_amplitudes(code, items))
+
+    def is_met_by(self, rbm: RBM) -> bool:
+        """Whether the stabilizers hold. Amplitudes replace them, so then there is nothing to check."""
+        return (
+            self.amplitudes is not None
+            or not len(self.stabilizers)
+            or bool((rbm.expectations(self.stabilizers) == 1).all())
+        )
 
 
 def _physical(code: StabilizerCode, paulis: PauliTable) -> PauliTable:

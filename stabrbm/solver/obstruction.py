@@ -50,11 +50,7 @@ class NoLocalNetworkError(StabrbmError):
 def _short_strings(code: StabilizerCode, translations: Translations, radius: int) -> Csr:
     """Z strings that span all those which commute with the code and lie within `radius` hops of one qubit."""
     balls = gf2.units(translations.first_qubits(), code.num_qubits)
-    for _ in range(radius):
-        if (wider := widen(code, balls)).nnz == balls.nnz:
-            break
-        balls = wider
-    balls, flipped_by = gf2.distinct_rows(balls), gf2.transpose(code.stabilizers.x)
+    balls, flipped_by = gf2.distinct_rows([balls, *widen(code, balls, radius)][-1]), gf2.transpose(code.stabilizers.x)
     strings = [balls[:0]]
     for row in range(balls.shape[0]):
         qubits = gf2.support(balls, row)

@@ -42,7 +42,7 @@ class Translations:
         if self.lattice is None:
             return np.arange(self.num_qubits)
         sites = self.lattice.sites_per_cell
-        return np.add.outer(self._first_block * sites, np.arange(sites)).ravel()
+        return np.ravel(self._first_block[:, None] * sites + np.arange(sites))
 
     def _locate(self, qubits: Array) -> tuple[Array, Array]:
         assert self.lattice is not None
