@@ -1,17 +1,7 @@
 """Kitaev's toric code."""
 
-from stabrbm import (
-    Anyon,
-    CodeFamily,
-    Lattice,
-    PauliTable,
-    Size,
-    StabilizerCode,
-    UnitCell,
-    hookimpl,
-    paulis_on,
-    qubit_grids,
-)
+import stabrbm
+from stabrbm import Anyon, CodeFamily, Lattice, PauliTable, UnitCell, paulis_on, qubit_grids
 from stabrbm_plugins._deng import SOURCE, toric_network
 
 CELL = UnitCell(
@@ -24,7 +14,7 @@ ANYONS = {
 }
 
 
-def build(size: Size = 4) -> StabilizerCode:
+def build(size: stabrbm.Size = 4) -> stabrbm.StabilizerCode:
     """The toric code: qubits on the edges of a square torus, X stars and Z plaquettes."""
     return CELL.build(size, logicals=logicals)
 
@@ -35,7 +25,7 @@ def logicals(lattice: Lattice) -> tuple[PauliTable, PauliTable]:
     return paulis_on("X", [h[0], v[:, 0]], lattice.num_qubits), paulis_on("Z", [h[:, 0], v[0]], lattice.num_qubits)
 
 
-@hookimpl
+@stabrbm.hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
     return [
         CodeFamily(

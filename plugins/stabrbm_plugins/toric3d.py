@@ -4,19 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stabrbm import (
-    Anyon,
-    CodeFamily,
-    Lattice,
-    PauliTable,
-    Size,
-    StabilizerCode,
-    StringOperator,
-    UnitCell,
-    hookimpl,
-    paulis_on,
-    qubit_grids,
-)
+import stabrbm
+from stabrbm import Anyon, CodeFamily, Lattice, PauliTable, StringOperator, UnitCell, paulis_on, qubit_grids
 from stabrbm_plugins._cubic import EDGES, Sheet
 from stabrbm_plugins._deng import SOURCE, toric_network
 
@@ -32,7 +21,7 @@ CELL = UnitCell(
 CHARGE = Anyon(position=(0, 0, 0), steps={(1, 0, 0): "Z", (0, 1, 0): "Z", (0, 0, 1): "Z"})
 
 
-def build(size: Size = 3) -> StabilizerCode:
+def build(size: stabrbm.Size = 3) -> stabrbm.StabilizerCode:
     """The 3D toric code: qubits on the edges of a cubic torus, X stars and Z faces."""
     return CELL.build(size, logicals=logicals)
 
@@ -47,7 +36,7 @@ def logicals(lattice: Lattice) -> tuple[PauliTable, PauliTable]:
 
 
 def membrane(
-    code: StabilizerCode, corner: Sequence[int] = (0, 0, 0), sides: Sequence[int] = (1, 1, 0)
+    code: stabrbm.StabilizerCode, corner: Sequence[int] = (0, 0, 0), sides: Sequence[int] = (1, 1, 0)
 ) -> StringOperator:
     """X on the edges that rise from a rectangle of vertices. A loop of flux runs around its rim.
 
@@ -59,7 +48,7 @@ def membrane(
     return StringOperator(sheet.operator("X"), kind="membrane", ends=rim)
 
 
-@hookimpl
+@stabrbm.hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
     return [
         CodeFamily(

@@ -4,19 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stabrbm import (
-    Anyon,
-    CodeFamily,
-    Lattice,
-    PauliTable,
-    Size,
-    StabilizerCode,
-    StringOperator,
-    UnitCell,
-    hookimpl,
-    paulis_on,
-    qubit_grids,
-)
+import stabrbm
+from stabrbm import Anyon, CodeFamily, Lattice, PauliTable, StringOperator, UnitCell, paulis_on, qubit_grids
 from stabrbm_plugins._cubic import EDGES, Sheet
 
 CELL = UnitCell(
@@ -36,7 +25,7 @@ LINEONS = {
 }
 
 
-def build(size: Size = 3) -> StabilizerCode:
+def build(size: stabrbm.Size = 3) -> stabrbm.StabilizerCode:
     """The X-cube model: qubits on the edges of a cubic torus, X on cubes and Z on flat crosses.
 
     It has 2 (Lx + Ly + Lz) - 3 logical qubits.
@@ -55,7 +44,7 @@ def logicals(lattice: Lattice) -> tuple[PauliTable, PauliTable]:
 
 
 def membrane(
-    code: StabilizerCode, corner: Sequence[int] = (0, 0, 0), sides: Sequence[int] = (1, 1, 0)
+    code: stabrbm.StabilizerCode, corner: Sequence[int] = (0, 0, 0), sides: Sequence[int] = (1, 1, 0)
 ) -> StringOperator:
     """Z on the edges that rise from a rectangle of vertices. It leaves a fracton in the cube at each corner.
 
@@ -65,7 +54,7 @@ def membrane(
     return StringOperator(sheet.operator("Z"), kind="membrane", ends=sheet.points(*sheet.rims))
 
 
-@hookimpl
+@stabrbm.hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
     return [
         CodeFamily(

@@ -4,24 +4,14 @@ import math
 
 import numpy as np
 
-from stabrbm import (
-    Anyon,
-    CodeFamily,
-    Lattice,
-    PauliTable,
-    Size,
-    StabilizerCode,
-    UnitCell,
-    hookimpl,
-    paulis_on,
-    qubit_grids,
-)
+import stabrbm
+from stabrbm import Anyon, CodeFamily, Lattice, PauliTable, UnitCell, paulis_on, qubit_grids
 
 CELL = UnitCell(sites={"q": (0, 0)}, terms={"face": "X q[0,0] q[1,1] Z q[1,0] q[0,1]"})
 DEFECT = Anyon(position=(0.5, 0.5), steps={(1, 1): "Z", (1, -1): "X"})
 
 
-def build(size: Size = 4) -> StabilizerCode:
+def build(size: stabrbm.Size = 4) -> stabrbm.StabilizerCode:
     """The XZZX code: qubits on the vertices of a square torus, and X Z Z X on every face.
 
     It has two logical qubits if both sides are even, and otherwise one.
@@ -43,7 +33,7 @@ def logicals(lattice: Lattice) -> tuple[PauliTable, PauliTable]:
     return paulis_on("X", halves, count) * paulis_on("Z", halves[::-1], count), paulis_on("Z", diagonals, count)
 
 
-@hookimpl
+@stabrbm.hookimpl
 def stabrbm_codes() -> list[CodeFamily]:
     return [
         CodeFamily(

@@ -1,12 +1,13 @@
 """`stabrbm plot`."""
 
-from pathlib import Path
+import zipfile
 from typing import Any, get_args
 
 import click
 
 import stabrbm
 from stabrbm import RBM, StabrbmError
+from stabrbm._files import reading
 from stabrbm.cli.codes import TakesFamily
 from stabrbm.cli.inputs import load_code, names_files, refuse_to_overwrite, source_argument, split_arguments
 from stabrbm.cli.report import json_option, show
@@ -70,9 +71,15 @@ def _state(names: list[str], parameters: dict[str, str], *, published: bool) -> 
         if is_file:
             raise StabrbmError("published weights belong to a family, not to a file")
         return stabrbm.published_rbm(names[0], **parameters)
-    if is_file and len(names) == 1 and not parameters and Path(names[0]).suffix.lower() == ".npz":
+    if is_file and len(names) == 1 and not parameters and _is_saved_state(names[0]):
         return stabrbm.load(names[0])
     return stabrbm.solve(load_code(names, parameters))
+
+
+def _is_saved_state(path: str) -> bool:
+    """As opposed to a code's check matrices, which may be in an .npz file too."""
+    with reading(path, "an .npz file"):
+        return zipfile.is_zipfile(path) and zipfile.Path(path, "metadata.npy").exists()
 
 
 def _operator(state: Any, kind: str, points: list[Any]) -> stabrbm.PauliTable:

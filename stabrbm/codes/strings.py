@@ -136,7 +136,7 @@ class Tracks:
         return sites
 
     def route(self, start: Site, end: Site) -> list[Site]:
-        """A shortest path, by A*. Of several, it takes the steps in the order of their declaration."""
+        """A shortest path, by A*. Of several, it avoids wrapping, and takes the steps in their declared order."""
         order = itertools.count()
         queue: list[tuple[float, int, int, Site, Site]] = [(0, 0, 0, start, start)]
         before: dict[Site, Site] = {}
@@ -146,7 +146,9 @@ class Tracks:
             _, minus_length, _, site, previous = heapq.heappop(queue)
             if site not in before:
                 before[site] = previous
-                for neighbour, *_ in self.steps_from(site):
+                for neighbour, *_ in sorted(
+                    self.steps_from(site), key=lambda step: self._turns_away(site, step[1], end)
+                ):
                     bound = 1 - minus_length + self._fewest_steps(neighbour, end)
                     heapq.heappush(queue, (bound, minus_length - 1, next(order), neighbour, site))
         path = [end]
@@ -170,6 +172,11 @@ class Tracks:
         if path[-1] != corner:
             raise StabrbmError(f"a straight line of {abs(legs[0][1])} steps does not close around this lattice")
         return path
+
+    def _turns_away(self, site: Site, step: Site, end: Site) -> bool:
+        """Whether the step sets out to wrap, on an axis where the end is as near the direct way."""
+        axes = zip(site, step, end, self._periods, strict=True)
+        return any(2 * abs(goal - at) == period and by * (goal - at) < 0 for at, by, goal, period in axes)
 
     def _fewest_steps(self, start: Site, end: Site) -> float:
         gaps = [abs(here - there) for here, there in zip(start, end, strict=True)]

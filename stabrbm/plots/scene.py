@@ -31,13 +31,21 @@ class Scene:
         whole = np.where(np.isfinite(self.periods), self.periods, self.places.max(axis=0) + 1e-6)
         self.high = np.minimum(whole, self.low + span)
         self.is_cropped = bool((self.high < whole).any())
-        self.unit = float(np.clip(300 / (self.high - self.low + 1).max() / (1.5 if self.dimension == 3 else 1), 1, 48))
+        # A cut through a solid keeps its far faces, so that one cell is a whole cube.
+        self._limit = self.high + np.where((self.high < whole) & (self.dimension == 3), 1e-9, -1e-9)
+        self.unit = float(
+            np.clip(
+                300 / (self.high - self.low + 1).max() / (1.5 if self.dimension == 3 else 1),
+                1,
+                48 if self.dimension < 3 else 60,
+            )
+        )
         """About the length of one cell, in points."""
         self.legend: list[Line2D] = []
         self._drawn = [self.low[None], self.high[None]]
 
     def shows(self, points: Array) -> Array:
-        return np.asarray(((points > self.low - 1e-9) & (points < self.high - 1e-9)).all(axis=1))
+        return np.asarray(((points > self.low - 1e-9) & (points < self._limit)).all(axis=1))
 
     def wrapped(self, points: Array) -> Array:
         wraps = np.isfinite(self.periods)
@@ -104,7 +112,7 @@ class Scene:
                 middle, outward = corners.mean(axis=0), (corners[0] - corners[1])[::-1] * (0.4, -0.4)
                 side = np.sign(outward @ (middle - (self.low + self.high) / 2))
                 corners = np.vstack([corners, middle + side * outward])
-            polygons.append(corners[np.argsort(np.arctan2(*(corners - corners.mean(axis=0)).T))])
+            polygons.append(outline(corners))
         self.patches(polygons, [(style.BY_LETTER[letter], 0.08) for letter in letters(table)], style.GRID, 0)
 
     def finish(self, *, heights: tuple[float, float] = (-0.6, 0.6)) -> None:
@@ -115,11 +123,16 @@ class Scene:
         self.axes.set(xlim=(low[0], high[0]), ylim=heights if self.dimension == 1 else (low[1], high[1]))
         if self.dimension == 3:
             self.axes.set_zlim(low[2], high[2])
-            self.axes.set_box_aspect(high - low, zoom=1.22)
-            self.axes.view_init(elev=17, azim=-66)
+            self.axes.set_box_aspect(high - low, zoom=1.4 if self.is_cropped else 1.22)
+            self.axes.view_init(elev=13, azim=-74)
         elif self.dimension == 2:
             self.axes.set_aspect("equal")
         style.add_legend(self.axes, self.legend)
+
+
+def outline(corners: Array) -> Array:
+    """Points of the plane, in order around their mean."""
+    return np.asarray(corners[np.argsort(np.arctan2(*(corners - corners.mean(axis=0)).T))])
 
 
 def letters(table: PauliTable) -> list[str]:

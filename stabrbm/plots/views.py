@@ -15,7 +15,7 @@ from stabrbm.plots.style import Picture
 from stabrbm.rbm.network import RBM
 from stabrbm.rbm.trained import TrainedState
 
-_LEGIBLE_SPAN = {1: 24, 2: 12, 3: 2}  # cells along an axis, by dimension
+_LEGIBLE_SPAN = {1: 24, 2: 10, 3: 1}  # cells along an axis, by dimension
 
 
 def on_lattice(

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import logging
+import threading
 from collections import defaultdict
 from collections.abc import Iterable
 from importlib import metadata
@@ -24,24 +25,30 @@ class Catalog:
     def __init__(self) -> None:
         self._claims: defaultdict[str, list[Family]] = defaultdict(list)
         self._failures: list[str] = []
-        self._is_loaded = False
+        self._has_begun, self._loading = False, threading.RLock()
 
     def load(self) -> None:
-        if self._is_loaded:
-            return
-        self._is_loaded = True  # first, because a plugin may look a family up while it is imported
-        for entry in {entry.value: entry for entry in metadata.entry_points(group=hooks.PROJECT)}.values():
-            plugin = f"plugin {entry.name!r} ({entry.value})"
+        with self._loading:
+            if self._has_begun:  # or is under way, since a plugin may look a family up while it is imported
+                return
+            self._has_begun = True
             try:
-                offered = _families_of(entry.load())
-            except (Exception, SystemExit) as error:
-                cause = str(error) if isinstance(error, StabrbmError) else one_line(error)
-                self._failures.append(f"{plugin} failed to load: {cause}")
-                continue
-            for family in offered:
+                for entry in {entry.value: entry for entry in metadata.entry_points(group=hooks.PROJECT)}.values():
+                    self._add(entry)
+            except KeyboardInterrupt:
+                catalog.cache_clear()  # a notebook lives on, and must not keep half of the families
+                raise
+            for problem in self.problems():
+                logging.getLogger("stabrbm").warning("Warning: %s", problem)
+
+    def _add(self, entry: metadata.EntryPoint) -> None:
+        plugin = f"plugin {entry.name!r} ({entry.value})"
+        try:
+            for family in _families_of(entry.load()):
                 self._claims[family.name].append(dataclasses.replace(family, plugin=plugin))
-        for problem in self.problems():
-            logging.getLogger("stabrbm").warning("Warning: %s", problem)
+        except (Exception, SystemExit) as error:
+            cause = str(error) if isinstance(error, StabrbmError) else one_line(error)
+            self._failures.append(f"{plugin} failed to load: {cause}")
 
     def put(self, family: Family) -> None:
         """Add a family, in place of an earlier one of that name from the same place."""

@@ -8,12 +8,12 @@ import re
 import reprlib
 import types
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import numpy as np
 
-SCALARS = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text"}
-
+_SCALARS = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text"}
 _PLURALS = {bool: "true or false", int: "whole numbers", float: "finite numbers", str: "words"}
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _UNIONS = (Union, types.UnionType)
@@ -35,12 +35,14 @@ def convert(value: Any, annotation: Any) -> Any:
         return None if value is None and type(None) in arguments else _first_fit(value, arguments)
     if origin in _SEQUENCES:
         return _sequence(value, origin, arguments)
-    if origin in SCALARS:
+    if origin in _SCALARS:
         return _scalar(value, origin)
     if origin is type(None):
         if not (value is None or (isinstance(value, str) and value.lower() == "none")):
             raise ValueError
         return None
+    if isinstance(origin, type) and issubclass(origin, PurePath):
+        return origin(value)
     return _guess(value) if isinstance(value, str) and origin is Any else value
 
 
@@ -56,7 +58,7 @@ def describe(annotation: Any) -> str:
         count = len(arguments) if _is_fixed(origin, arguments) else "a list of"
         item = arguments[0] if arguments else Any
         return f"{count} {_PLURALS.get(item, 'lists' if get_origin(item) in _SEQUENCES else 'values')}"
-    return SCALARS.get(origin) or ("any value" if origin is Any else f"a {getattr(origin, '__name__', origin)}")
+    return _SCALARS.get(origin) or ("any value" if origin is Any else f"a {getattr(origin, '__name__', origin)}")
 
 
 def _first_fit(value: Any, annotations: Iterable[Any], *, among: tuple[Any, ...] | None = None) -> Any:

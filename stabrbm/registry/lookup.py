@@ -36,7 +36,7 @@ def code_family(name: str) -> CodeFamily:
     return family
 
 
-def make_code(name: str, **parameters: Any) -> StabilizerCode:
+def make_code(name: str, /, **parameters: Any) -> StabilizerCode:
     """A member of a registered family. Values may be given as command-line text, such as `size="4x6"`.
 
     >>> make_code("toric2d", size=8)
@@ -62,7 +62,7 @@ def _logicals_from(family: CodeFamily, source: LogicalSource) -> tuple[Paulis, P
         return x, z
 
 
-def make_hamiltonian(name: str, **parameters: Any) -> Hamiltonian:
+def make_hamiltonian(name: str, /, **parameters: Any) -> Hamiltonian:
     """A registered model, or -sum(generators) - sum(h . sigma) for a code family with `hx`, `hy` and `hz`."""
     family = catalog().find(name, "model or code")
     if not isinstance(family, CodeFamily):
@@ -76,7 +76,7 @@ def make_hamiltonian(name: str, **parameters: Any) -> Hamiltonian:
     return Hamiltonian.from_code(code, **fields)
 
 
-def published_rbm(name: str, **parameters: Any) -> RBM:
+def published_rbm(name: str, /, **parameters: Any) -> RBM:
     """The network that the literature gives for a member of a family, exactly as printed."""
     family = code_family(name)
     if family.published is None:

@@ -1,11 +1,13 @@
 """A family's parameters, read from the signature of the function that builds it."""
 
+import contextlib
 import difflib
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeAlias, get_args, get_origin
+from types import SimpleNamespace
+from typing import Annotated, Any, TypeAlias, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from stabrbm.registry import conversion
 Size: TypeAlias = Annotated[int | tuple[int, ...], "cells along each axis, as 8 or 4x6"]
 """The annotation for the size of a lattice."""
 
+_BY_DEFAULT: dict[type, Any] = {bool: bool, str: str, float: float, int: int | float | tuple[int, ...]}
 _MAX_RECORDED = 20_000  # numbers in one parameter
 
 
@@ -47,20 +50,26 @@ class Parameter:
 
 
 def parameters_of(build: Callable[..., Any]) -> dict[str, Parameter]:
-    """A parameter with no annotation has the type of its default."""
     found = {}
-    for name, declared in inspect.signature(build, eval_str=True).parameters.items():
+    for name, declared in inspect.signature(build).parameters.items():
         if declared.kind not in (declared.POSITIONAL_OR_KEYWORD, declared.KEYWORD_ONLY):
             raise StabrbmError(f"each parameter must have a name of its own, and {str(declared)!r} has none")
-        annotation, *extras = (
-            get_args(declared.annotation) if get_origin(declared.annotation) is Annotated else [declared.annotation]
-        )
-        if annotation is declared.empty:
-            annotation = type(declared.default) if type(declared.default) in conversion.SCALARS else Any
+        hint = _hint(declared, build)
+        annotation, *extras = get_args(hint) if get_origin(hint) is Annotated else [hint]
         texts = [extra for extra in extras if isinstance(extra, str)]
         reader = next(filter(callable, extras), None)
         found[name] = Parameter(name, annotation, declared.default, texts[-1] if texts else "", reader)
     return found
+
+
+def _hint(declared: inspect.Parameter, build: Callable[..., Any]) -> Any:
+    """The annotation, or else a type that suits the default."""
+    if declared.annotation is not declared.empty:
+        names = getattr(inspect.unwrap(getattr(build, "func", build)), "__globals__", {})
+        with contextlib.suppress(NameError):  # a name imported for type checkers alone
+            holder = SimpleNamespace(__annotations__={"hint": declared.annotation})
+            return get_type_hints(holder, names, include_extras=True)["hint"]
+    return _BY_DEFAULT.get(type(declared.default), Any)
 
 
 def bind(parameters: Mapping[str, Parameter], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -96,8 +96,12 @@ def test_it_draws_on_given_axes_and_keeps_text_as_text(tmp_path):
     assert r"$\nosuch{$" in (tmp_path / "a.svg").read_text()
 
 
-def test_pyplot_is_never_imported():
-    script = "import sys, stabrbm as s; s.plot(s.RBM([0], [0], [[1]]))._repr_png_(); print('matplotlib.pyplot' in sys.modules)"
+def test_pyplot_and_the_global_settings_are_left_alone():
+    script = (
+        "import sys, matplotlib, stabrbm as s; before = matplotlib.rcParams.copy();"
+        "s.plot(s.RBM([0], [0], [[1]]))._repr_png_();"
+        "print('matplotlib.pyplot' in sys.modules or matplotlib.rcParams.copy() != before)"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
@@ -141,6 +145,12 @@ def test_the_command_draws_a_saved_network_with_strings(tmp_path):
 def test_the_command_refuses_bad_input_and_writes_nothing(tmp_path, arguments, message):
     result = run(*arguments, "-o", tmp_path / "out.png")
     assert result.exit_code and message in result.stderr and not list(tmp_path.iterdir())
+
+
+def test_the_command_tells_check_matrices_from_a_saved_network(tmp_path):
+    np.savez(tmp_path / "checks.npz", hx=[[1, 1, 1, 1]], hz=[[1, 1, 1, 1]])
+    assert run(tmp_path / "checks.npz", "-o", tmp_path / "out.svg").exit_code == 0
+    assert "4 spins" in (tmp_path / "out.svg").read_text()
 
 
 def test_a_trained_state_shows_its_filters(tmp_path):

@@ -177,6 +177,7 @@ def test_a_string_between_sites_is_shortest_and_has_those_ends():
         string, gaps = make.between("m", start, end), np.abs(np.subtract(start, end))
         assert string.x.nnz == np.minimum(gaps, (4, 5) - gaps).sum()
         assert places(rbm.apply(string).syndrome().coordinates) == places(string.ends)
+    assert make.between("m", (3, 0), (1, 0)) == make.string("m", [(3, 0), (2, 0), (1, 0)])
     assert make.between("m", (0.5, 0.5), (2.5, 0.5)) == make.string("X", [(0, 0), (1, 0), (2, 0)])
 
 

@@ -4,6 +4,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,6 +13,7 @@ import pytest
 
 import stabrbm
 from stabrbm import PluginError, StabilizerCode, StabrbmError, TooLargeError, make_code
+from stabrbm.registry.catalog import catalog
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "stabrbm-triangular"
 
@@ -52,6 +54,7 @@ def test_a_parameter_too_large_to_record_cannot_rebuild_another_code():
         ("cluster-ising", {}, "is a Hamiltonian"),
         ("toric2d", {"sise": 3}, "toric2d: unknown parameter 'sise': did you mean size"),
         ("toric2d", {"L": 3}, "it takes size"),
+        ("steane", {"name": "x"}, "unknown parameter 'name'"),
         ("steane", {"size": 3}, "it takes none"),
         ("toric2d", {"size": 2.5}, "size must be a whole number"),
         ("toric2d", {"size": True}, "size must be a whole number"),
@@ -117,6 +120,20 @@ def test_a_signature_types_its_parameters(fresh_catalog):
         make_code("typed", pairs=[], shape="star")
     with pytest.raises(StabrbmError, match="the parameter pairs is needed"):
         make_code("typed")
+
+
+def test_annotations_may_be_text_and_may_name_what_is_not_imported(fresh_catalog):
+    def build(size: "stabrbm.Size" = 2, other: "OnlyForTypeCheckers" = 0.5) -> "Missing":  # noqa: F821
+        return StabilizerCode(["Z"])
+
+    stabrbm.register("deferred", build)
+    assert make_code("deferred", size="2x3", other="2").parameters == {"size": [2, 3], "other": 2.0}
+
+
+def test_threads_all_see_every_family(fresh_catalog):
+    catalog()
+    with ThreadPoolExecutor(4) as pool:
+        assert [code.num_qubits for code in pool.map(make_code, ["xzzx"] * 4)] == [16] * 4
 
 
 def test_registering_again_replaces_but_an_installed_name_is_refused(fresh_catalog):
