@@ -1,6 +1,5 @@
 """String operators: how a kind of anyon steps across a code, and the Pauli strings that its paths make."""
 
-import heapq
 import itertools
 import math
 import reprlib
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import coo_array
 
 from stabrbm._limits import require_memory
 from stabrbm._types import Array
@@ -136,25 +136,36 @@ class Tracks:
         return sites
 
     def route(self, start: Site, end: Site) -> list[Site]:
-        """A shortest path, by A*. Of several, it avoids wrapping, and takes the steps in their declared order."""
-        order = itertools.count()
-        queue: list[tuple[float, int, int, Site, Site]] = [(0, 0, 0, start, start)]
-        before: dict[Site, Site] = {}
-        while end not in before:
-            if not queue:
-                raise StabrbmError(f"no path of anyon {self.kind!r} joins {start} to {end}: {self._allowed()}")
-            _, minus_length, _, site, previous = heapq.heappop(queue)
-            if site not in before:
-                before[site] = previous
-                for neighbour, *_ in sorted(
-                    self.steps_from(site), key=lambda step: self._turns_away(site, step[1], end)
-                ):
-                    bound = 1 - minus_length + self._fewest_steps(neighbour, end)
-                    heapq.heappush(queue, (bound, minus_length - 1, next(order), neighbour, site))
-        path = [end]
-        while path[-1] != start:
-            path.append(before[path[-1]])
-        return path[::-1]
+        """A shortest path. Of several, it avoids wrapping, and takes the steps in their declared order."""
+        path = [start]
+        while (here := path[-1]) != end:
+            # Steps that each lower a bound on the distance by one are a shortest path, found at the cost of its length.
+            left = self._fewest_steps(here, end)
+            steps = sorted(self.steps_from(here), key=lambda step: self._turns_away(here, step[1], end))
+            nearer = next((site for site, *_ in steps if self._fewest_steps(site, end) < left), None)
+            if nearer is None:
+                return self._searched_route(start, end)
+            path.append(nearer)
+        return path
+
+    def _searched_route(self, start: Site, end: Site) -> list[Site]:
+        """A shortest path by breadth-first search of the whole lattice, for where a detour is needed."""
+        from scipy.sparse.csgraph import breadth_first_order
+
+        numbers = np.arange(math.prod(self._shape)).reshape(self._shape)
+        links = [
+            (numbers[crossed >= 0], np.roll(numbers, np.negative(step), range(len(step)))[crossed >= 0])
+            for step, crossed in self._crossed.items()
+        ]
+        here, there = np.concatenate(links, axis=1).astype(np.int32)
+        graph = coo_array((np.ones(len(here)), (here, there)), shape=(numbers.size, numbers.size))
+        _, onward = breadth_first_order(graph, numbers[self._index(end)], directed=False)
+        path = [numbers[self._index(start)]]
+        while onward[path[-1]] >= 0:
+            path.append(onward[path[-1]])
+        if len(path) == 1:
+            raise StabrbmError(f"no path of anyon {self.kind!r} joins {start} to {end}: {self._allowed()}")
+        return list(map(tuple, (np.transpose(np.unravel_index(path, self._shape)) + self._low).tolist()))
 
     def rectangle(self, corner: Site, sides: Sequence[int]) -> list[Site]:
         """The closed path with `sides` steps along each direction, or straight around a torus if only one is set."""
@@ -178,10 +189,10 @@ class Tracks:
         axes = zip(site, step, end, self._periods, strict=True)
         return any(2 * abs(goal - at) == period and by * (goal - at) < 0 for at, by, goal, period in axes)
 
-    def _fewest_steps(self, start: Site, end: Site) -> float:
+    def _fewest_steps(self, start: Site, end: Site) -> int:
         gaps = [abs(here - there) for here, there in zip(start, end, strict=True)]
         gaps = [min(gap, period - gap) if period else gap for gap, period in zip(gaps, self._periods, strict=True)]
-        return max(sum(gaps) / self._longest, max(gaps) / self._widest)
+        return math.ceil(max(sum(gaps) / self._longest, max(gaps) / self._widest))
 
     def _allowed(self) -> str:
         return f"its steps are {', '.join(map(str, self._letters))} and their opposites"

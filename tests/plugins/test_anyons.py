@@ -2,6 +2,7 @@
 
 import itertools
 
+import networkx as nx
 import numpy as np
 import pytest
 import stim
@@ -179,6 +180,32 @@ def test_a_string_between_sites_is_shortest_and_has_those_ends():
         assert places(rbm.apply(string).syndrome().coordinates) == places(string.ends)
     assert make.between("m", (3, 0), (1, 0)) == make.string("m", [(3, 0), (2, 0), (1, 0)])
     assert make.between("m", (0.5, 0.5), (2.5, 0.5)) == make.string("X", [(0, 0), (1, 0), (2, 0)])
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("toric2d", {"size": (2, 5)}),
+        ("xzzx", {"size": (4, 6)}),
+        ("xzzx", {"size": 5}),
+        ("surface", {"size": 5, "rotated": True}),
+    ],
+)
+def test_routes_are_as_short_as_networkx_finds(name, parameters):
+    make = Operators(make_code(name, **parameters))
+    for tracks in map(make.tracks, make.anyons):
+        graph = nx.Graph(
+            (site, step[0]) for site in map(tuple, tracks.sites().tolist()) for step in tracks.steps_from(site)
+        )
+        for start, lengths in nx.all_pairs_shortest_path_length(graph):
+            routes = {end: tracks.route(start, end) for end in lengths}
+            assert {route[-1]: len(tracks.walk(route)) for route in routes.values()} == lengths
+
+
+def test_a_defect_of_xzzx_changes_sublattice_only_by_winding_an_odd_torus():
+    assert len(Operators(make_code("xzzx", size=41)).between("defect", (0, 0), (1, 0)).segments) == 40
+    with pytest.raises(StabrbmError, match=r"no path of anyon 'defect' joins \(0, 0\) to \(1, 0\)"):
+        Operators(make_code("xzzx", size=40)).between("defect", (0, 0), (1, 0))
 
 
 def test_an_anyon_leaves_through_an_open_edge():
