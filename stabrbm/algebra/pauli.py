@@ -1,5 +1,6 @@
 """Tables of signed Pauli strings, stored as sparse bits."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -73,6 +74,19 @@ class PauliTable:
                 "so it is not Hermitian; the identity is written I or _"
             )
         return table
+
+    @classmethod
+    def from_any_signs(cls, paulis: Paulis, num_qubits: int) -> tuple["PauliTable", int]:
+        """Strings whose signs may be imaginary: a table, and the power of i that its product lacks."""
+        tables, turns = [cls.z_type(gf2.zeros(0, num_qubits))], 0
+        for is_table, group in itertools.groupby(cls.listed(paulis), lambda item: isinstance(item, PauliTable)):
+            if is_table:
+                tables.append(cls.from_paulis(list(group), num_qubits))
+            else:
+                x, z, signs = pauli_text.parse(list(group), num_qubits)
+                tables.append(cls.unchecked(x, z))
+                turns += int(signs.sum())
+        return cls.concatenate(tables), turns
 
     @classmethod
     def from_phases(cls, x: Csr, z: Csr, phases: Array) -> "PauliTable":

@@ -6,7 +6,7 @@ from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2, packed
 from stabrbm.algebra.elimination import Elimination
 from stabrbm.algebra.gauss_sum import GaussSum, gauss_sum
-from stabrbm.rbm.normal_form import EIGHTH_ROOTS, NormalForm
+from stabrbm.rbm.normal_form import NormalForm
 
 
 def sample_bits(form: NormalForm, count: int, rng: np.random.Generator) -> Array:
@@ -69,8 +69,8 @@ def _sum_over_support(form: NormalForm, origin: Array) -> GaussSum | None:
     )
 
 
-def overlap(bra: NormalForm, ket: NormalForm) -> complex:
-    """<bra|ket> of the normalised states, from integers: zero, or an eighth root of unity over a power of sqrt(2)."""
+def overlap(bra: NormalForm, ket: NormalForm) -> GaussSum | None:
+    """<bra|ket> of the normalised states, in integers, or None if they are orthogonal."""
     bra.require_origin()
     ket.require_origin()
     # The conjugate of a clique is the same clique times the Z string on its support.
@@ -82,6 +82,5 @@ def overlap(bra: NormalForm, ket: NormalForm) -> complex:
         (ket.linear - bra.linear + conjugation) & 3,
     )
     if product.origin is None or (total := _sum_over_support(product, product.origin)) is None:
-        return 0j
-    size = 2.0 ** ((total.root_twos - bra.dimension - ket.dimension) / 2)
-    return complex(size * EIGHTH_ROOTS[(total.eighths + ket.eighths - bra.eighths) % 8])
+        return None
+    return GaussSum(total.root_twos - bra.dimension - ket.dimension, total.eighths + ket.eighths - bra.eighths)

@@ -3,27 +3,26 @@
 import itertools
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stabrbm._files import Archive, csr_arrays
 from stabrbm._limits import require_memory
 from stabrbm._types import Array, Csr, FilePath
-from stabrbm.algebra import gf2, pauli_text
+from stabrbm.algebra import gf2
 from stabrbm.algebra.pauli import Pauli, Paulis, PauliTable
 from stabrbm.codes import distances
 from stabrbm.codes.code import StabilizerCode
+from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.codes.storage import restore_code, store_code
 from stabrbm.errors import StabrbmError
 from stabrbm.rbm import amplitudes, measurements, operators, vectors
 from stabrbm.rbm import basis as bases
-from stabrbm.rbm.normal_form import EIGHTH_ROOTS, NormalForm
+from stabrbm.rbm.normal_form import NormalForm
+from stabrbm.rbm.regions import qubit_mask
 from stabrbm.rbm.split import Split
-from stabrbm.rbm.weights import IntegerWeights, Weights, nearest_steps
-
-if TYPE_CHECKING:
-    from stabrbm.codes.hamiltonian import Hamiltonian
+from stabrbm.rbm.weights import IntegerWeights, Weights, turned
 
 
 class Syndrome(NamedTuple):
@@ -101,7 +100,8 @@ class RBM:
 
     @property
     def weights(self) -> Csr:
-        return self.parameters.couplings
+        """A copy, as SciPy tidies sparse arrays in place."""
+        return self.parameters.couplings.copy()
 
     @property
     def log_constant(self) -> complex:
@@ -117,17 +117,19 @@ class RBM:
 
     @property
     def num_weights(self) -> int:
-        return int(self.weights.nnz)
+        return int(self.parameters.couplings.nnz)
 
     @property
     def max_degree(self) -> int:
         """The most weights that one neuron has."""
-        return int(gf2.weights(self.weights).max(initial=0))
+        return int(gf2.weights(self.parameters.couplings).max(initial=0))
 
     @cached_property
     def range(self) -> float | None:
         """The extent of the widest neuron: in the code's coordinates, else in hops; None without a code."""
-        return None if self.code is None else float(distances.extents(self.code, self.weights).max(initial=0))
+        return (
+            None if self.code is None else float(distances.extents(self.code, self.parameters.couplings).max(initial=0))
+        )
 
     @cached_property
     def split(self) -> Split:
@@ -182,7 +184,7 @@ class RBM:
 
         With `z_as_neurons`, each Z adds a neuron instead of changing a bias, as in the paper's Eq. B5.
         """
-        table, turns = _with_imaginary_signs(pauli, self.num_visible)
+        table, turns = PauliTable.from_any_signs(pauli, self.num_visible)
         table = bases.conjugate(table, self.basis)[::-1]
         every_row = gf2.from_bits(np.ones((1, len(table)), bool))
         x, z = (gf2.matmul(every_row, part).indices for part in (table.x, table.z))
@@ -192,7 +194,7 @@ class RBM:
         return self._changed(operators.multiply_by_steps(operators.apply_x(weights, x), 2 * turns))
 
     def _diagonal_targets(self, *qubits: int) -> Array:
-        targets = np.flatnonzero(_region(qubits, self.num_visible))
+        targets = np.flatnonzero(qubit_mask(qubits, self.num_visible))
         if len(targets) < len(qubits):
             raise StabrbmError(f"a two-qubit gate needs two different qubits, not {qubits}")
         if self.basis and any(self.basis[qubit] != "Z" for qubit in targets):
@@ -246,8 +248,6 @@ class RBM:
 
     def expectation(self, operator: "Pauli | Hamiltonian") -> float:
         """The expectation of one Pauli string, or of a Hamiltonian."""
-        from stabrbm.codes.hamiltonian import Hamiltonian
-
         if isinstance(operator, Hamiltonian):
             return float(operator.coefficients @ self.expectations(operator.terms))
         values = self.expectations(operator)
@@ -295,27 +295,35 @@ class RBM:
 
     def overlap(self, other: "RBM") -> complex:
         """<self|other> of the normalised states, with its phase."""
+        log2_size, phase = self._overlap(other)
+        return 2.0**log2_size * phase + 0j
+
+    def log_overlap(self, other: "RBM") -> complex:
+        """The log of `overlap`, which tells orthogonal states (-inf) from an overlap too small for a float."""
+        log2_size, phase = self._overlap(other)
+        return complex(log2_size * math.log(2), np.angle(phase))
+
+    def _overlap(self, other: "RBM") -> tuple[float, complex]:
         if not isinstance(other, RBM) or other.num_visible != self.num_visible:
             raise StabrbmError(f"an overlap needs two networks of {self.num_visible} spins, but got {other!r}")
         if not (self.is_exact and other.is_exact and self.basis == other.basis):
             job = "an overlap" if self.basis == other.basis else "an overlap between two bases"
-            bra, ket = (bases.rotate(rbm._small_vector(job)[0], rbm.basis) for rbm in (self, other))
-            return complex(np.vdot(bra, ket))
-        angle = 1j * (other.log_constant - self.log_constant).imag
-        steps, on_grid = nearest_steps(np.array(angle))
-        phase = EIGHTH_ROOTS[steps % 8] if on_grid else np.exp(angle)
-        return complex(phase * measurements.overlap(self.form, other.form)) + 0j
+            value = complex(np.vdot(*(bases.rotate(rbm._small_vector(job)[0], rbm.basis) for rbm in (self, other))))
+            return (math.log2(abs(value)), value / abs(value)) if value else (-math.inf, 1)
+        if (total := measurements.overlap(self.form, other.form)) is None:
+            return -math.inf, 1
+        return total.root_twos / 2, turned((other.log_constant - self.log_constant).imag, total.eighths)
 
     def entropy(self, region: Any) -> float:
         """The von Neumann entropy, in nats, of the qubits in `region`: their indices, or a mask."""
-        inside = _region(region, self.num_visible)
+        inside = qubit_mask(region, self.num_visible)
         if self.is_exact:
             return measurements.entropy_bits(self.form, inside) * math.log(2)
         return vectors.entropy(self._small_vector("an entropy")[0], inside)
 
     def topological_entropy(self, a: Any, b: Any, c: Any) -> float:
         """Kitaev and Preskill's -(S_A + S_B + S_C - S_AB - S_BC - S_AC + S_ABC), for three sectors of a disc."""
-        sectors = [_region(region, self.num_visible) for region in (a, b, c)]
+        sectors = [qubit_mask(region, self.num_visible) for region in (a, b, c)]
         if len(shared := np.flatnonzero(np.sum(sectors, axis=0) > 1)):
             raise StabrbmError(f"the three regions must not overlap, but qubit {shared[0]} is in two of them")
         return math.fsum(
@@ -330,7 +338,7 @@ class RBM:
         """Write the network and its code, atomically, as an .npz file that plain NumPy reads."""
         metadata, arrays = store_code(self.code)
         metadata |= {"basis": self.basis, "method": self.method, "note": self.note}
-        arrays |= csr_arrays("weights", self.weights) | {"log_constant": np.array(self.log_constant)}
+        arrays |= csr_arrays("weights", self.parameters.couplings) | {"log_constant": np.array(self.log_constant)}
         arrays |= {"visible_bias": self.visible_bias, "hidden_bias": self.hidden_bias}
         Archive(self.KIND, self.FORMAT_VERSION, metadata, arrays).write(path)
 
@@ -350,31 +358,3 @@ class RBM:
     def __repr__(self) -> str:
         origin = f", {self.method}" if self.method else ""
         return f"<RBM: {self.num_visible} spins, {self.num_hidden} neurons, {self.num_weights} weights{origin}>"
-
-
-def _with_imaginary_signs(pauli: Paulis, num_qubits: int) -> tuple[PauliTable, int]:
-    """Pauli strings as a Hermitian table, and the power of i that is left over."""
-    items = PauliTable.listed(pauli)
-    tables, turns = [PauliTable.from_paulis([], num_qubits)], 0
-    for is_table, group in itertools.groupby(items, lambda item: isinstance(item, PauliTable)):
-        if is_table:
-            tables.append(PauliTable.from_paulis(list(group), num_qubits))
-        else:
-            x, z, signs = pauli_text.parse(list(group), num_qubits)
-            tables.append(PauliTable.unchecked(x, z))
-            turns += int(signs.sum())
-    return PauliTable.concatenate(tables), turns
-
-
-def _region(qubits: Any, num_qubits: int) -> Array:
-    """A user's qubits, given as indices or as a mask, as a mask."""
-    chosen = np.asarray(list(qubits) if isinstance(qubits, set | frozenset) else qubits)
-    if chosen.dtype == bool and chosen.shape == (num_qubits,):
-        return chosen
-    if chosen.size and chosen.dtype.kind not in "iu":
-        raise StabrbmError(f"qubits are named by whole numbers, or by a mask of length {num_qubits}")
-    if (outside := chosen[(chosen < 0) | (chosen >= num_qubits)]).size:
-        raise StabrbmError(f"there is no qubit {outside[0]}: they run from 0 to {num_qubits - 1}")
-    inside = np.zeros(num_qubits, bool)
-    inside[chosen.astype(np.int64)] = True
-    return inside

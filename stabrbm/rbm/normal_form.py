@@ -18,8 +18,6 @@ from stabrbm.algebra.pauli import PauliTable
 from stabrbm.errors import StabrbmError
 from stabrbm.rbm.weights import IntegerWeights, Weights, with_data
 
-EIGHTH_ROOTS = np.array([1, 1 + 1j, 1j, -1 + 1j, -1, -1 - 1j, -1j, 1 - 1j]) * np.tile([1, np.sqrt(0.5)], 4)
-
 
 class Action(NamedTuple):
     """How Pauli strings act on a form. Where row k keeps the support, it multiplies psi(x) by

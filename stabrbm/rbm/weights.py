@@ -11,6 +11,7 @@ from stabrbm.errors import StabrbmError
 
 STEP = 0.25j * np.pi
 
+_EIGHTH_ROOTS = np.array([1, 1 + 1j, 1j, -1 + 1j, -1, -1 - 1j, -1j, 1 - 1j]) * np.tile([1, np.sqrt(0.5)], 4)
 _LARGEST_MULTIPLE = 2**20  # further out, doubles are too coarse to tell the grid from its surroundings
 
 
@@ -29,6 +30,12 @@ def add_steps(values: Any, steps: Any) -> Array:
     current, on_grid = nearest_steps(values)
     wrapped = (current + steps + 3) % 8 - 3
     return np.asarray(np.where(on_grid, wrapped * STEP, values + (wrapped - current) * STEP))
+
+
+def turned(angle: float, steps: int) -> complex:
+    """exp(i * angle + steps * STEP), with no rounding where that is a power of i."""
+    whole, on_grid = nearest_steps(np.array(1j * angle))
+    return complex(_EIGHTH_ROOTS[(whole + steps % 8) % 8] if on_grid else np.exp(1j * angle + steps % 8 * STEP))
 
 
 class IntegerWeights(NamedTuple):

@@ -163,6 +163,12 @@ def test_large_overlaps_have_the_size_that_stim_gives(gates):
     assert math.isclose(abs(overlap) ** 2, probability)
 
 
+def test_the_log_tells_a_tiny_overlap_from_none():
+    plus, zero = RBM(np.zeros(3000), [], []), solve(StabilizerCode.from_paulis([f"Z{k}" for k in range(3000)]))
+    assert plus.log_overlap(zero.apply("-Z0")) == pytest.approx(-1500 * math.log(2) + 1j * math.pi)
+    assert plus.log_overlap(plus.apply("Z7")) == -math.inf
+
+
 @pytest.mark.parametrize("kind", ["exact", "loose"])
 def test_samples_follow_the_distribution(kind):
     rbm = (

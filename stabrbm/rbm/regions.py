@@ -1,0 +1,22 @@
+"""Sets of qubits, as users name them."""
+
+from typing import Any
+
+import numpy as np
+
+from stabrbm._types import Array
+from stabrbm.errors import StabrbmError
+
+
+def qubit_mask(qubits: Any, num_qubits: int) -> Array:
+    """A user's qubits, given as indices or as a mask, as a mask."""
+    chosen = np.asarray(list(qubits) if isinstance(qubits, set | frozenset) else qubits)
+    if chosen.dtype == bool and chosen.shape == (num_qubits,):
+        return chosen
+    if chosen.size and chosen.dtype.kind not in "iu":
+        raise StabrbmError(f"qubits are named by whole numbers, or by a mask of length {num_qubits}")
+    if (outside := chosen[(chosen < 0) | (chosen >= num_qubits)]).size:
+        raise StabrbmError(f"there is no qubit {outside[0]}: they run from 0 to {num_qubits - 1}")
+    inside = np.zeros(num_qubits, bool)
+    inside[chosen.astype(np.int64)] = True
+    return inside
