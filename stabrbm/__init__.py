@@ -11,6 +11,8 @@ from stabrbm.codes.lattice import Lattice
 from stabrbm.codes.strings import Anyon, StringOperator
 from stabrbm.codes.unit_cell import UnitCell
 from stabrbm.errors import StabrbmError, TooLargeError
+from stabrbm.formats.objects import as_code
+from stabrbm.formats.reader import read_code
 from stabrbm.plots.figure import plot
 from stabrbm.rbm.loading import load
 from stabrbm.rbm.network import RBM, Syndrome
@@ -55,6 +57,7 @@ __all__ = [
     "TooLargeError",
     "TrainedState",
     "UnitCell",
+    "as_code",
     "certify",
     "check_family",
     "cross_check",
@@ -71,6 +74,7 @@ __all__ = [
     "plugin_problems",
     "published_rbm",
     "qubit_grids",
+    "read_code",
     "register",
     "renyi_entropy",
     "require_size",

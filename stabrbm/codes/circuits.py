@@ -2,19 +2,138 @@
 
 from typing import Any
 
+import numpy as np
 import stim
 
+from stabrbm._limits import require_memory
+from stabrbm._types import Array, Csr
+from stabrbm.algebra import gf2, packed
 from stabrbm.algebra.pauli import PauliTable
-from stabrbm.errors import StabrbmError
+from stabrbm.codes.sparse_circuits import sparse_stabilizers
+from stabrbm.errors import StabrbmError, TooLargeError
+
+MAX_CIRCUIT_QUBITS = 2_000_000
+MAX_TABLEAU_QUBITS = 40_000
+MAX_OPERATIONS = 20_000_000  # targets, with every REPEAT unrolled
+
+_INSTRUCTION_COST = 8  # in targets
+_SMALL = 4096  # qubits, up to which a full tableau is quickest
 
 
 def stabilizers_of(source: Any) -> PauliTable:
-    """The generators of the state that a tableau or a unitary circuit makes from all zeros."""
+    """The generators of the state that a tableau or a circuit makes from all zeros, or that a simulator holds.
+
+    A circuit may measure where the outcome is certain, and reset a qubit that is not entangled.
+    """
     if isinstance(source, stim.Circuit):
-        try:
-            source = source.to_tableau()
-        except ValueError as error:
-            raise StabrbmError(f"the circuit is not unitary: {str(error).splitlines()[0]}") from error
+        return _prepared_by(source)
+    if isinstance(source, stim.TableauSimulator):
+        return _from_inverse(source.current_inverse_tableau())
     if not isinstance(source, stim.Tableau):
-        raise StabrbmError(f"expected a stim.Tableau or a stim.Circuit, not {type(source).__name__}")
-    return PauliTable.from_paulis(source.to_stabilizers())
+        raise StabrbmError(f"expected a stim.Tableau, Circuit or TableauSimulator, not {type(source).__name__}")
+    *_, z2x, z2z, _, negative = source.to_numpy(bit_packed=True)
+    return _table(z2x, z2z, negative, len(source))
+
+
+def _table(x: Array, z: Array, negative: Array, size: int) -> PauliTable:
+    signs = np.where(np.unpackbits(negative, count=size, bitorder="little"), -1, 1)
+    return PauliTable.unchecked(_unpacked(x, size), _unpacked(z, size), signs)
+
+
+def _unpacked(rows: Array, size: int) -> Csr:
+    return gf2.unpack(packed.from_bytes(rows), size)
+
+
+def _from_inverse(inverse: stim.Tableau) -> PauliTable:
+    """Inverting a tableau only transposes its bits. Its signs take Stim cubic time, and far less if it is sparse."""
+    size = len(inverse)
+    x2x, x2z, z2x, z2z, x_negative, z_negative = inverse.to_numpy(bit_packed=True)
+    x2x_weights, x2z_weights, z2x_weights, z2z_weights = (
+        np.bitwise_count(part).sum(axis=1, dtype=np.int64) for part in (x2x, x2z, z2x, z2z)
+    )
+    work = z2x_weights @ (x2x_weights + x2z_weights) + x2x_weights @ (z2x_weights + z2z_weights)
+    if work >= size**3 // 2000:
+        return stabilizers_of(inverse.inverse())
+    images = PauliTable.concatenate([_table(x2x, x2z, x_negative, size), _table(z2x, z2z, z_negative, size)])
+    x, z = gf2.transpose(images.x[size:]), gf2.transpose(images.x[:size])
+    # The inverse takes X^x Z^z to a phase times one Z, so the generator has the opposite phase.
+    return PauliTable.from_phases(x, z, -images.product_phases(gf2.hstack([x, z])).astype(np.int8))
+
+
+def _prepared_by(circuit: stim.Circuit) -> PauliTable:
+    if _checked_length(circuit) > MAX_OPERATIONS:
+        raise TooLargeError(f"the circuit is too large: the limit is {MAX_OPERATIONS:,} operations, counting REPEATs")
+    size = circuit.num_qubits
+    if size > MAX_CIRCUIT_QUBITS:
+        raise TooLargeError(f"the circuit is too large: the limit is {MAX_CIRCUIT_QUBITS:,} qubits")
+    flat = circuit.flattened()
+    if size > _SMALL and (table := sparse_stabilizers(flat, size)) is not None:
+        return table
+    if size > MAX_TABLEAU_QUBITS:
+        raise TooLargeError(
+            f"the circuit is too large: past {MAX_TABLEAU_QUBITS:,} qubits it must keep its stabilizers sparse, "
+            "measure nothing, and reset only at the start"
+        )
+    require_memory(2 * size**2, f"a tableau of {size:,} qubits")
+    simulator = stim.TableauSimulator(seed=0)
+    simulator.set_num_qubits(size)
+    for instruction in flat:
+        try:
+            _run(simulator, instruction)
+        except StabrbmError:
+            raise
+        except (ValueError, IndexError) as error:
+            raise StabrbmError(f"Stim cannot run {instruction.name}: {str(error).splitlines()[0][:200]}") from None
+    return stabilizers_of(simulator)
+
+
+def _checked_length(circuit: stim.Circuit) -> int:
+    """The number of operations, found without unrolling anything. Noise is refused on the way."""
+    length = 1
+    for step in circuit:
+        if isinstance(step, stim.CircuitRepeatBlock):
+            length += step.repeat_count * _checked_length(step.body_copy())
+            continue
+        if stim.gate_data(step.name).is_noisy_gate and any(arguments := step.gate_args_copy()):
+            shown = ", ".join(f"{argument:g}" for argument in arguments)
+            raise StabrbmError(
+                f"{step.name}({shown}) is noise, so the circuit prepares no single state; "
+                "stim.Circuit.without_noise() removes it"
+            )
+        text = str(step)
+        if "sweep[" in text:
+            raise StabrbmError(f"{step.name} is controlled by a sweep bit, so the circuit prepares no single state")
+        length += _INSTRUCTION_COST + text.count(" ") + text.count("*")
+    return length
+
+
+def _run(simulator: stim.TableauSimulator, instruction: stim.CircuitInstruction) -> None:
+    gate = stim.gate_data(instruction.name)
+    if gate.produces_measurements and not gate.name.startswith("HERALDED"):
+        _measure(simulator, instruction)
+        return
+    if gate.is_reset:
+        for target in instruction.targets_copy():
+            if not simulator.peek_bloch(target.value).weight:
+                raise StabrbmError(
+                    f"{gate.name} {target.value} resets an entangled qubit, which leaves the others in a random state"
+                )
+    simulator.do(instruction)
+
+
+def _measure(simulator: stim.TableauSimulator, instruction: stim.CircuitInstruction) -> None:
+    """Stim rewrites any measurement as gates around single-qubit Z measurements, each cheap to foresee."""
+    alone = stim.Circuit()
+    alone.append(instruction)
+    done = 0
+    for step in alone.decomposed():
+        for index, target in enumerate(step.targets_copy() if step.name == "M" else ()):
+            if not simulator.peek_z(target.value):
+                group = instruction.target_groups()[done + index]
+                factors = [f"{each.pauli_type.strip('I')}{each.value}" for each in group[:8]]
+                named = ("*" if instruction.name == "MPP" else " ").join(factors + ["..."] * (len(group) > 8))
+                raise StabrbmError(
+                    f"{instruction.name} {named} has a random outcome, so the circuit prepares no single state"
+                )
+        done += step.num_measurements
+        simulator.do(step)

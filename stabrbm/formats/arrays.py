@@ -1,0 +1,62 @@
+"""NumPy's .npy and .npz files, and SciPy's sparse .npz."""
+
+import re
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from scipy import sparse
+
+from stabrbm._files import read_npy, read_npz
+from stabrbm.algebra import gf2
+from stabrbm.errors import StabrbmError, TooLargeError
+from stabrbm.formats.matrices import Matrix, require_shape
+from stabrbm.formats.text import excerpt
+
+MAX_BYTES = 2**30
+
+_CHECKS = re.compile(r"(?i)h_?([xz])")
+
+
+def require_bytes(size: int, what: str) -> None:
+    if size > MAX_BYTES:
+        raise TooLargeError(f"{what} of {size:,} bytes is too large: the limit is {MAX_BYTES:,}")
+
+
+def read_array(path: Path) -> list[Matrix]:
+    with path.open("rb") as file:
+        return [_matrix(read_npy(file, path.stat().st_size))]
+
+
+def read_archive(path: Path) -> list[Matrix]:
+    """A sparse matrix, a single array, or the arrays hx and hz."""
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+    require_bytes(sum(member.file_size for member in members), "the unpacked archive")
+    # Python unpacks other methods without regard to the size that a member declares.
+    methods = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    if not all(member.filename.endswith(".npy") and member.compress_type in methods for member in members):
+        raise StabrbmError("it is a zip archive, but not NumPy's; a spreadsheet must be saved as CSV")
+    arrays = read_npz(path)
+    if str(arrays.get("format", "")).startswith("stabrbm."):
+        raise StabrbmError("it was saved by stabrbm and is not a check matrix: open it with stabrbm.load")
+    if "format" in arrays:
+        del arrays
+        matrix = sparse.load_npz(path)
+        if matrix.format in ("csr", "csc", "bsr"):
+            matrix.check_format(full_check=True)
+        return [_matrix(matrix)]
+    checks = {found[1].lower(): array for name, array in arrays.items() if (found := _CHECKS.fullmatch(name))}
+    if len(checks) == 2:
+        return [_matrix(checks["x"], "hx"), _matrix(checks["z"], "hz")]
+    if len(arrays) != 1 or checks:
+        raise StabrbmError(f"expected one array, or the arrays hx and hz, but it holds {excerpt(' '.join(arrays))}")
+    return [_matrix(*arrays.values())]
+
+
+def _matrix(array: Any, name: str = "the matrix") -> Matrix:
+    if array.ndim == 1:  # a single check
+        array = array.reshape(1, -1)
+    if array.ndim == 2:
+        require_shape(*array.shape)
+    return Matrix(gf2.from_matrix(array, name))

@@ -1,0 +1,209 @@
+"""From the 0/1 matrices in files to a code: which readings are valid, and whether only one is."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from stabrbm._limits import MAX_QUBITS, require_size
+from stabrbm._types import Array, Csr
+from stabrbm.algebra import gf2
+from stabrbm.algebra.elimination import Elimination
+from stabrbm.algebra.pauli import PauliTable
+from stabrbm.codes.code import StabilizerCode
+from stabrbm.codes.consistency import AnticommutingError
+from stabrbm.codes.graphs import graph_code
+from stabrbm.errors import StabrbmError, TooLargeError
+
+LAYOUTS = {
+    "xz": "[X|Z]",
+    "interleaved": "interleaved columns x0 z0 x1 z1 ...",
+    "self-dual": "both halves of a self-dual CSS code",
+    "adjacency": "a graph state's adjacency matrix",
+    "zx": "[Z|X]",
+}
+ORIENTATIONS = ("columns-first", "rows-first")
+
+
+@dataclass
+class Matrix:
+    """A file's matrix, and what the file says about it."""
+
+    bits: Csr
+    layout: str | None = None
+    unoriented: bool = False  # an alist, here taken to list its columns first
+    signs: Array | None = None
+    lines: Sequence[int] = ()  # of the rows
+    notes: list[str] = field(default_factory=list)
+
+    def oriented(self, orientation: str | None) -> Csr:
+        return gf2.transpose(self.bits) if self.unoriented and orientation == "rows-first" else self.bits
+
+    def row_name(self, row: int) -> str:
+        return f"row {row}" + (f" (line {self.lines[row]})" if self.lines else "")
+
+
+def require_shape(num_rows: int, num_columns: int) -> None:
+    if max(num_rows, num_columns) > MAX_QUBITS:
+        shape = f"{num_rows:,} rows and {num_columns:,} columns"
+        raise TooLargeError(f"a matrix of {shape} is too large: the limit is {MAX_QUBITS:,} of each")
+    require_size(max(num_rows, num_columns))
+
+
+def unsigned_code(x: Csr, z: Csr, signs: Array | None = None) -> StabilizerCode:
+    """The code of bits that may come without signs: +1, except where a redundant row is minus a product of others."""
+    table = PauliTable.unchecked(x, z, signs)
+    try:
+        return StabilizerCode(table)
+    except StabrbmError as error:
+        if signs is not None or isinstance(error, AnticommutingError | TooLargeError) or not x.shape[1]:
+            raise
+    by_row = Elimination(gf2.transpose(gf2.hstack([x, z])))
+    negative = by_row.free_columns[table.product_phases(by_row.kernel()) != 0]
+    signs = np.ones(len(table), np.int8)
+    signs[negative] = -1
+    code = StabilizerCode(PauliTable.unchecked(x, z, signs))
+    listed = ", ".join([*map(str, negative[:6]), *["..."] * (len(negative) > 6)])
+    code.notes = (f"no signs were given: redundant rows ({listed}) got -1, as the other rows imply",)
+    return code
+
+
+def code_of_one(matrix: Matrix, *, layout: str | None, orientation: str | None, role: str | None) -> StabilizerCode:
+    """The only valid reading of a matrix that stands alone. `role` is "x" or "z" if its name says so."""
+    layout = layout or matrix.layout
+    if layout is None and role is not None:
+        try:
+            return _only_valid(_single_readings(matrix, ["self-dual"], orientation, open_layout=True))
+        except TooLargeError:
+            raise
+        except StabrbmError:
+            raise StabrbmError(
+                f"its name says that it holds the {role.upper()} checks alone, and they are not self-dual: "
+                "give the X file and the Z file, or say what it holds with layout=xz or layout=interleaved"
+            ) from None
+    layouts = [layout] if layout else [name for name in LAYOUTS if name != "zx"]
+    return _only_valid(_single_readings(matrix, layouts, orientation, open_layout=layout is None))
+
+
+def code_of_pair(x: Matrix, z: Matrix, *, layout: str | None, orientation: str | None) -> StabilizerCode:
+    """The code with the X checks `x` and the Z checks `z`; or with those X and Z parts, if `layout` is "xz"."""
+    if layout not in (None, "xz"):
+        raise StabrbmError(f"layout={layout} is for one matrix; a pair takes none, or layout=xz for X and Z parts")
+    if x.layout or z.layout:
+        raise StabrbmError("one of the pair already holds both X and Z parts, so it must be read alone")
+    build = _pair_as_parts if layout else _pair_as_checks
+    return _only_valid(
+        [
+            _Reading(*_orientation_words(way, chosen=orientation is None), partial(build, x, z, way))
+            for way in _orientations([x, z], orientation)
+        ]
+    )
+
+
+@dataclass
+class _Reading:
+    option: str  # what asks for it
+    meaning: str
+    build: Callable[[], StabilizerCode]
+
+
+def _only_valid(readings: list[_Reading]) -> StabilizerCode:
+    valid: list[tuple[_Reading, StabilizerCode]] = []
+    failures = []
+    for reading in readings:
+        try:
+            code = reading.build()
+        except TooLargeError:
+            raise
+        except StabrbmError as error:
+            failures.append(error)
+            continue
+        if not any(code.stabilizers == other.stabilizers for _, other in valid):
+            valid.append((reading, code))
+    if not valid:
+        if not readings[0].option.startswith("layout"):
+            raise failures[0]
+        tried = [f"as {each.meaning}, {error}" for each, error in zip(readings[:3], failures, strict=False)]
+        raise StabrbmError(f"no reading of this one matrix is a code; is it half of an X/Z pair?\n{'; '.join(tried)}")
+    if len(valid) > 1:
+        choices = [f"{reading.option} for {reading.meaning} ({code.num_qubits} qubits)" for reading, code in valid]
+        raise StabrbmError(f"more than one reading is a valid code: say {', or '.join(choices)}")
+    reading, code = valid[0]
+    if reading.option:
+        code.notes += (f"read as {reading.meaning} ({reading.option}), the only valid reading",)
+    return code
+
+
+def _orientations(matrices: list[Matrix], orientation: str | None) -> list[str | None]:
+    """Those to try, the likelier first: a check matrix is usually wide."""
+    unoriented = [matrix.bits.shape for matrix in matrices if matrix.unoriented]
+    if orientation or not unoriented:
+        return [orientation]
+    return list(ORIENTATIONS if unoriented[0][0] <= unoriented[0][1] else reversed(ORIENTATIONS))
+
+
+def _orientation_words(orientation: str | None, *, chosen: bool) -> tuple[str, str]:
+    if orientation is None or not chosen:
+        return "", ""
+    return f"orientation={orientation}", f"an alist with its {orientation.replace('-', ' ')}"
+
+
+def _single_readings(
+    matrix: Matrix, layouts: list[str], orientation: str | None, *, open_layout: bool
+) -> list[_Reading]:
+    readings = []
+    for way, layout in itertools.product(_orientations([matrix], orientation), layouts):
+        option, meaning = _orientation_words(way, chosen=orientation is None)
+        if open_layout:
+            option, meaning = f"layout={layout} {option}".strip(), " in ".join(filter(None, [LAYOUTS[layout], meaning]))
+        readings.append(_Reading(option, meaning, partial(_laid_out, matrix, layout, way)))
+    return readings
+
+
+def _laid_out(matrix: Matrix, layout: str, orientation: str | None) -> StabilizerCode:
+    bits = matrix.oriented(orientation)
+    num_rows, num_columns = bits.shape
+    if layout == "adjacency":
+        return graph_code(adjacency=bits)
+    if layout != "self-dual" and num_columns % 2:
+        raise StabrbmError(f"its {num_columns} columns are an odd number")
+    try:
+        if layout == "self-dual":
+            return _css_code(bits, bits, matrix.signs, matrix.signs)
+        columns = np.arange(num_columns)
+        halves = columns.reshape(-1, 2).T if layout == "interleaved" else columns.reshape(2, -1)
+        x, z = (gf2.take_columns(bits, half) for half in (halves[::-1] if layout == "zx" else halves))
+        return unsigned_code(x, z, matrix.signs)
+    except AnticommutingError as error:
+        first, second = (matrix.row_name(row % num_rows) for row in error.rows)
+        raise StabrbmError(f"{first} and {second} anticommute") from None
+
+
+def _css_code(hx: Csr, hz: Csr, x_signs: Array | None, z_signs: Array | None) -> StabilizerCode:
+    halves = [
+        PauliTable.unchecked(hx, gf2.zeros(*hx.shape), x_signs),
+        PauliTable.unchecked(gf2.zeros(*hz.shape), hz, z_signs),
+    ]
+    return StabilizerCode(PauliTable.concatenate(halves))
+
+
+def _pair_as_checks(x: Matrix, z: Matrix, orientation: str | None) -> StabilizerCode:
+    hx, hz = x.oriented(orientation), z.oriented(orientation)
+    if hx.shape[1] != hz.shape[1]:
+        raise StabrbmError(f"hx has {hx.shape[1]} columns and hz has {hz.shape[1]}, but each needs one per qubit")
+    try:
+        return _css_code(hx, hz, x.signs, z.signs)
+    except AnticommutingError as error:
+        first, second = error.rows[0], error.rows[1] - hx.shape[0]
+        checks = PauliTable.x_type(hx).brief(first), PauliTable.z_type(hz).brief(second)
+        raise StabrbmError(
+            f"{x.row_name(first)} of hx and {z.row_name(second)} of hz anticommute: "
+            f"they are {checks[0]} and {checks[1]}, with rows and qubits counted from 0"
+        ) from None
+
+
+def _pair_as_parts(x: Matrix, z: Matrix, orientation: str | None) -> StabilizerCode:
+    table = PauliTable(x.oriented(orientation), z.oriented(orientation))
+    return unsigned_code(table.x, table.z)

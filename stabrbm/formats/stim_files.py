@@ -1,0 +1,69 @@
+"""Stim circuits as text."""
+
+import bisect
+import itertools
+import re
+
+import numpy as np
+import stim
+
+from stabrbm.codes.code import StabilizerCode
+from stabrbm.errors import StabrbmError, TooLargeError
+
+MAX_NESTING = 100
+
+_INSTRUCTION = re.compile(r"(\w+)(?:\[[^\]]*+\])?(?:\([^()]*+\))?(?:\s++(.*))?")
+_ASIDE = re.compile(r"\[[^\]\n]*+\]?|#.*")
+_FENCE = re.compile(r"(?m)^```.*")
+
+
+def looks_like_circuit(line: str) -> bool:
+    instruction = _INSTRUCTION.fullmatch(line)
+    try:
+        name = stim.gate_data(instruction[1]).name if instruction and line.isascii() else None
+    except IndexError:
+        return False
+    # "X Z Z X" is a Pauli string, although X is a gate.
+    return bool(
+        instruction and name and (name not in ("I", "II", "X", "Y", "Z") or (instruction[2] or "")[:1].isdigit())
+    )
+
+
+def read_circuit(text: str) -> StabilizerCode:
+    lines = _FENCE.sub("", text).split("\n")
+    bare = (_ASIDE.sub("", line) for line in lines)
+    depths = list(itertools.accumulate(line.count("{") - line.count("}") for line in bare))
+    if max(depths) > MAX_NESTING:  # Stim's parser recurses without a limit
+        raise TooLargeError(f"line {depths.index(max(depths)) + 1}: REPEAT nests deeper than the limit, {MAX_NESTING}")
+    try:
+        return _code(lines)
+    except StabrbmError as error:
+        fault = error
+
+    def shows_fault(last: int) -> bool:
+        try:
+            _code([*lines[: last + 1], *"}" * depths[last]])
+        except StabrbmError as error:
+            return str(error) == str(fault)
+        return False
+
+    # Stim keeps no line numbers, so find the shortest beginning of the file that fails in the same way.
+    line = bisect.bisect_left(range(len(lines)), True, key=shows_fault) + 1
+    raise type(fault)(f"line {line}: {fault}") if line <= len(lines) else fault
+
+
+def _code(lines: list[str]) -> StabilizerCode:
+    try:
+        circuit = stim.Circuit("\n".join(lines) + "\n")
+    except (ValueError, IndexError) as error:
+        raise StabrbmError(f"Stim cannot read it: {ascii(str(error).splitlines()[0][:200])[1:-1]}") from None
+    return circuit_code(circuit)
+
+
+def circuit_code(circuit: stim.Circuit) -> StabilizerCode:
+    """The state that a circuit prepares, with its QUBIT_COORDS if every qubit has them."""
+    code = StabilizerCode.from_stim(circuit)
+    positions = circuit.get_final_qubit_coordinates()
+    if len(positions) == code.num_qubits and {len(position) for position in positions.values()} in ({1}, {2}, {3}):
+        code.coordinates = np.array([positions[qubit] for qubit in range(code.num_qubits)])
+    return code

@@ -1,0 +1,90 @@
+"""What the readers of text share: comments, typography, titles and line numbers."""
+
+import re
+from collections.abc import Iterator
+
+from stabrbm.errors import StabrbmError
+
+_COMMENT = re.compile(r"(?:#|%|//|```).*")
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("\u00a0\u2009\u202f\u2297", " ")
+    | dict.fromkeys("\u2212\u2013", "-")
+    | dict.fromkeys("\u2018\u2019\u201c\u201d", '"')
+    | dict.fromkeys("\ufeff\u200b", "")
+)
+_PYTHON = re.compile(
+    r"\b(?:stim\.)?PauliString(?=\()|\b(?:np\.|numpy\.)?array(?=\()|\bdtype=[\w.]+"
+    r"|^[ \t]*+[A-Za-z_]\w*+[ \t]*=(?=[ \t]*(?:[\[({]|np\.|numpy\.|array))",
+    re.MULTILINE,
+)
+_FIELD = re.compile(r"\bfield\s*(?:[:=]\s*|(?=GF))((?:GF|F|Z)?_?\(?\d[\d^,]*\)?)", re.IGNORECASE)
+_BINARY_FIELD = re.compile(r"\D*2(?:[\^,]1)?\D*")
+_PROSE = re.compile(r"[a-df-hj-w]", re.IGNORECASE)  # neither a Pauli letter nor an exponent's
+_DATA = re.compile(r"\b(?:[IXYZ_]{2,}|[XYZ]\d+|[01]{3,}|(?i:nan|inf|true|false))\b|(?:\b[01IXYZ]\b\W{1,3}){3}")
+_LINE = re.compile(r"^[^\S\n]*+(\S.*)", re.MULTILINE)
+_LETTER = re.compile(r"[A-DF-Za-df-z]")
+
+
+def at_line(number: int, cause: str) -> StabrbmError:
+    return StabrbmError(f"line {number}: {cause}")
+
+
+def line_of(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
+
+
+def excerpt(text: str) -> str:
+    """A user's text, short and harmless enough for a message."""
+    text = text.strip()
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, without their indentation. Lazy, so that a look at the first few is cheap."""
+    number, position = 1, 0
+    for line in _LINE.finditer(text):
+        number += text.count("\n", position, line.start())
+        position = line.start()
+        yield number, line[1].rstrip()
+
+
+def plain(text: str) -> str:
+    """Undo what word processors and web pages do to spaces, minus signs and quotes."""
+    return text if text.isascii() else text.translate(_TYPOGRAPHY)
+
+
+def without_comments(text: str) -> str:
+    """Like every cleaning step, this keeps each line where it is."""
+    return _COMMENT.sub("", text) if any(mark in text for mark in "#%/`") else text
+
+
+def without_python(text: str) -> str:
+    """Drop what surrounds a list that was copied from Python, except for its brackets."""
+    return _PYTHON.sub("", text) if "(" in text or "=" in text else text
+
+
+def without_titles(text: str) -> tuple[str, list[str]]:
+    """Blank the lines of prose above the data, and give a note for each. A line that may hold data stays."""
+    notes = []
+    for number, line in numbered_lines(text):
+        if not line.strip(',; \t"'):
+            continue
+        if len(_PROSE.findall(line)) < 3 or _DATA.search(line) or len(notes) == 8:
+            return "\n" * (number - 1) + text.split("\n", number - 1)[-1], notes
+        notes.append(f"line {number}, {excerpt(line)}, was skipped as a title")
+    return text, []
+
+
+def has_letters(text: str) -> bool:
+    """Whether there is a letter, other than an exponent's."""
+    return _LETTER.search(text) is not None
+
+
+def declares_binary_field(text: str) -> bool:
+    """Whether the text names its field, as QDistRnd's comments do. Any field but GF(2) is refused."""
+    declarations = list(_FIELD.finditer(text)) if "field" in text.lower() else []
+    for field in declarations:
+        if not _BINARY_FIELD.fullmatch(field[1]):
+            cause = f"the file declares the field {excerpt(field[1])}, and only qubit codes, over GF(2), are read"
+            raise at_line(line_of(text, field.start()), cause)
+    return bool(declarations)
