@@ -23,6 +23,7 @@ from stabrbm.registry.hooks import hookimpl
 from stabrbm.registry.lookup import families, make_code, make_hamiltonian, plugin_problems, published_rbm, register
 from stabrbm.registry.operators import Operators
 from stabrbm.registry.parameters import Size
+from stabrbm.solver.numeric import NumericSearchError
 from stabrbm.solver.obstruction import NoLocalNetworkError
 from stabrbm.solver.solve import solve
 from stabrbm.verify.certificate import Certificate, certify
@@ -45,6 +46,7 @@ __all__ = [
     "Lattice",
     "ModelFamily",
     "NoLocalNetworkError",
+    "NumericSearchError",
     "Operators",
     "PauliTable",
     "PluginError",

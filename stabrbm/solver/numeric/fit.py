@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from stabrbm._types import Array
 from stabrbm.errors import TooLargeError
@@ -159,6 +158,7 @@ class Fit:
 
     def run(self, rng: np.random.Generator, check_clock: Callable[[], None]) -> Outcome:
         """Minimise from one random start, and round."""
+        from scipy.optimize import least_squares  # slow to import, and `import stabrbm` comes through here
 
         def timed_residuals(angles: Array) -> Array:
             check_clock()

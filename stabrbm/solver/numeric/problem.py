@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stabrbm._types import Csr
+from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.lattice import Lattice
@@ -54,15 +54,14 @@ class Problem:
     def place(self, field: Field) -> Csr:
         """One row of qubits for each translate of `field`. Spins past an open edge are left out, and two spins that
         wrap onto one qubit cancel."""
-        if self.lattice is None:
-            qubits = np.array([[spin.site for spin in field]])
-        else:
-            qubits = _translates(field, self.lattice)
+        qubits = _translates(field, self.lattice)
         rows, columns = np.nonzero(qubits >= 0)
         return gf2.from_entries(rows, qubits[rows, columns], (len(qubits), self.code.num_qubits))
 
 
-def _translates(field: Field, lattice: Lattice) -> Any:
+def _translates(field: Field, lattice: Lattice | None) -> Array:
+    if lattice is None:
+        return np.array([[spin.site for spin in field]])
     cells = np.array([spin.cell for spin in field])
     margins = [(0 if ring else span, 0) for ring, span in zip(lattice.periodic, np.ptp(cells, axis=0), strict=True)]
     grid = np.arange(lattice.num_qubits, dtype=np.int32).reshape(*lattice.shape, -1)

@@ -22,7 +22,7 @@ class NumericSearchError(StabrbmError):
     """`method="numeric"` found no exact network. That is no proof that there is none.
 
     `generator` names the equation at which the search got furthest and stopped. `residual` is the smallest
-    |g psi - psi| / |psi| reached there, before rounding, and `networks` lists what was tried there.
+    |g psi - psi| / |psi| that a fit reached there, with its penalties, and `networks` lists what was tried there.
     """
 
     def __init__(

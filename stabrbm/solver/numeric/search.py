@@ -160,17 +160,21 @@ class _Pass:
                 return False
             network, detours = network.extended([detour], {}), [detour]
         for outcome in self._outcomes([index, *self._solved_flipping(growth.spins)], network, growth):
-            self.report.fitted(obstacle, growth.label, outcome.residual)
-            if outcome.neurons is None or not all(map(self._keeps_zeros, outcome.neurons)):
+            if outcome.neurons is None:
+                self.report.fitted(obstacle, growth.label, outcome.residual)
                 continue
             grown, neurons = network.extended(outcome.neurons, outcome.turns), outcome.neurons + detours
-            touched = self._solved_flipping(joined([growth.spins, *(neuron.spins for neuron in neurons)]))
-            if not any(self._residual(other, grown) for other in [index, *touched]):
+            residual = self._worst_residual(index, grown, neurons, growth.spins)
+            self.report.fitted(obstacle, growth.label, residual)
+            if residual == 0:
                 self.network = grown
                 self.used.update(stated for stated, new in zip(growth.stated, neurons, strict=False) if new.spins)
                 return True
         return False
 
-    def _keeps_zeros(self, neuron: Neuron) -> bool:
-        """No later neuron can undo a zero, so every generator, solved or not, must map zeros to zeros."""
-        return neuron.turns % 2 == 1 or not self.problem.flips.odd_on(neuron.spins)
+    def _worst_residual(self, index: int, grown: Rounded, neurons: list[Neuron], biased: Field) -> float:
+        """Of the rounded network, over this generator and those that the new neurons and biases could break."""
+        if any(neuron.turns % 2 == 0 and self.problem.flips.odd_on(neuron.spins) for neuron in neurons):
+            return math.sqrt(2)  # some generator moves the state onto its zeros, and no later neuron can undo a zero
+        touched = self._solved_flipping(joined([biased, *(neuron.spins for neuron in neurons)]))
+        return max(self._residual(other, grown) for other in [index, *touched])
