@@ -1,7 +1,6 @@
 """Exact ground states of sums of Pauli strings, by SciPy's Lanczos with no stored matrix."""
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, eigsh
 
 from stabrbm._jit import kernel
 from stabrbm._limits import require_memory
@@ -17,14 +16,16 @@ _DENSE_SIZE = 64
 _BASIS = 16  # Lanczos vectors between restarts
 
 
+def require_exact_size(num_qubits: int) -> None:
+    if num_qubits > MAX_EXACT_QUBITS:
+        raise TooLargeError(f"{num_qubits} qubits is too large for exact vectors: the limit is {MAX_EXACT_QUBITS}")
+
+
 class PauliSum:
     """The action of a sum of Pauli strings on little-endian state vectors."""
 
     def __init__(self, coefficients: Array, terms: PauliTable) -> None:
-        if terms.num_qubits > MAX_EXACT_QUBITS:
-            raise TooLargeError(
-                f"{terms.num_qubits} qubits is too large for exact vectors: the limit is {MAX_EXACT_QUBITS}"
-            )
+        require_exact_size(terms.num_qubits)
         self.size = 2**terms.num_qubits
         self.bound = float(np.abs(coefficients).sum())
         self._x, self._z = (gf2.pack(part)[:, 0].astype(np.int64) for part in (terms.x, terms.z))
@@ -49,6 +50,8 @@ def matrix_elements(coefficients: Array, terms: PauliTable) -> Array:
 
 def lowest(operator: PauliSum) -> tuple[float, Array]:
     """The lowest eigenvalue and its vector."""
+    from scipy.sparse.linalg import LinearOperator, eigsh  # slow to import
+
     size = operator.size
     if size <= _DENSE_SIZE or operator.bound == 0:
         corner = np.eye(min(size, _DENSE_SIZE) if operator.bound else 1, size)

@@ -12,7 +12,7 @@ from stabrbm.vmc.sources import Sampled, Summed, is_uniform
 
 _SAMPLES_PER_PARAMETER = 4
 _SAMPLES = (1024, 4096)
-_MOST_SUMMED = 2**13
+_MOST_SUMMED = 2**12
 _STEPS = (100, 3000)
 
 
@@ -46,10 +46,10 @@ def _require_step_memory(ansatz: Ansatz, samples: int) -> None:
 
 
 def default_steps(source: Sampled | Summed) -> int:
-    """As many steps as take a recent core about a minute at 20 qubits, and longer for more."""
+    """As many steps as take a recent core under a minute at 20 qubits, and longer for more."""
     ansatz = source.engine.ansatz
     small, large = sorted((ansatz.num_parameters, source.samples))
-    kernels = source.samples * source.engine.work * 1.5e-10
-    algebra = small**2 * (large + small / 3) * 2.5e-11
+    kernels = source.samples * source.engine.work * 2e-10
+    algebra = small**2 * (large + small / 3) * 3e-11
     seconds = (kernels + algebra) * (4 if ansatz.is_complex else 1)
-    return int(np.clip(60 * np.clip(ansatz.num_qubits / 20, 1, 4) / seconds, *_STEPS))
+    return int(np.clip(35 * np.clip(ansatz.num_qubits / 20, 1, 4) / seconds, *_STEPS))

@@ -50,7 +50,7 @@ def resume(path: FilePath, problem: dict[str, Any], fresh: list[Runner]) -> list
                     f"this checkpoint is from another problem: it differs in the {name}. Use another file, or delete it"
                 )
         return [
-            Runner(_progress(archive, index, runner.progress), int(end), str(verdict))
+            Runner(_progress(archive, index, runner.progress), int(end), runner.handicap, str(verdict))
             for index, (runner, (end, verdict)) in enumerate(zip(fresh, archive.metadata["ends"], strict=True))
         ]
 
@@ -59,7 +59,7 @@ def _progress(archive: Archive, index: int, fresh: Progress) -> Progress:
     values = {}
     for name in _FIELDS:
         saved, like = archive.arrays[f"{index}_{name}"], np.asarray(getattr(fresh, name))
-        if saved.dtype != like.dtype or saved.shape != ((len(saved),) if name == "history" else like.shape):
+        if saved.dtype != like.dtype or saved.shape != ((len(saved),) if name in ("trail", "history") else like.shape):
             raise ValueError(f"{name} does not fit the network")
         values[name] = saved.copy() if saved.ndim else saved.item()
     return Progress(**values)

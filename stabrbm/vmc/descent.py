@@ -15,17 +15,17 @@ HISTORY = np.dtype(
     [(name, float) for name in ("energy", "error", "variance", "acceptance", "rate", "shift")] + [("taken_back", bool)]
 )
 
+_FIRST_RATE = 0.25  # over the energy scale
 _FIRST_SHIFT, _LEAST_SHIFT, _MOST_SHIFT = 3e-3, 1e-10, 1e3
+_SHIFT_FLOOR = 0.015  # times the local energy's spread over the energy scale
 _MOMENTUM = 0.9
-_FIRST_RATE = 0.25
-_SLOPE_TARGET = -0.25
-_WEIGHT_SPREAD = 1.0
-_LEAST_POWER = 0.5
-_SPREAD_TARGET = 1.3
-_LONGEST = 0.3
-_RATE_GAIN = 0.1
-_SHIFT_GAIN = 0.2
+_LONGEST = 0.3  # the most that a step may change log psi, in standard deviations over the samples
+_SLOPE_TARGET, _RATE_GAIN = -0.25, 0.1  # noise alone makes the next slope slightly uphill
+_SPREAD_TARGET, _SHIFT_GAIN = 1.3, 0.2
+_WEIGHT_SPREAD, _LEAST_POWER = 1.5, 0.5  # the standard deviation of the samples' log weights, and a limit to it
 _NOISE_MARGIN = 4.0  # standard errors
+_VARIANCE_MARGIN = 100.0
+_MEMORY = 8  # a step is judged against the worst of so many
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Progress:
 
     parameters: Array
     chains: Array
+    scale: float
     rate: float
     shift: float
     power: float
@@ -42,30 +43,41 @@ class Progress:
     """The last step's direction."""
     predicted: Array
     """Along that direction, on its own samples: the energy's slope, and the squared change of log psi."""
-    safe_parameters: Array
-    """From before the last step."""
-    safe_chains: Array
+    trail: Array
+    """Earlier states to go back to, ever sparser towards the start."""
     history: Array
 
     @classmethod
     def begin(cls, h: Hamiltonian, parameters: Array, chains: Array) -> "Progress":
-        still = np.zeros_like(parameters)
-        rate = _FIRST_RATE / energy_scale(h)
+        scale = energy_scale(h)
+        mark = [("step", int), ("parameters", parameters.dtype, parameters.shape), ("chains", np.int8, chains.shape)]
+        still, trail, history = np.zeros_like(parameters), np.zeros(0, mark), np.zeros(0, HISTORY)
         return cls(
-            parameters, chains, rate, _FIRST_SHIFT, 1.0, still, np.zeros(2), parameters, chains, np.zeros(0, HISTORY)
+            parameters, chains, scale, _FIRST_RATE / scale, _FIRST_SHIFT, 1.0, still, np.zeros(2), trail, history
         )
 
-    def is_worse(self, estimate: Estimate) -> bool:
-        """Whether the last step, now measured, overflowed or raised the energy beyond its noise."""
-        if not math.isfinite(estimate.mean + estimate.variance):
+    def is_worse(self, found: Estimate) -> bool:
+        """Whether the present parameters, now measured, overflow or raise the energy beyond its noise."""
+        if not math.isfinite(found.mean + found.variance):
             return True
-        if not self.direction.any():
+        if not len(self.trail):
             return False
-        last = self.history[-1]
+        end = self.trail["step"][-1] + 1
+        recent = self.history[max(end - _MEMORY, 0) : end]
+        error = recent["error"].max()
         # A ruined state has a wide error bar of its own, which must not excuse it.
-        noise = math.hypot(last["error"], min(estimate.error, 3 * last["error"]))
-        ceiling = max(last["energy"] + _NOISE_MARGIN * noise, self.history["energy"][-8:].max())
-        return bool(estimate.mean > ceiling + 1e-13 * abs(ceiling))
+        noise = math.hypot(error, min(found.error, 3 * error))
+        ceiling = max(recent["energy"][-1] + _NOISE_MARGIN * noise, recent["energy"].max())
+        is_wild = found.variance > _VARIANCE_MARGIN * max(recent["variance"].max(), 1e-3 * self.scale**2)
+        return bool(is_wild or found.mean > ceiling + 1e-13 * abs(ceiling))
+
+    def retreated(self) -> "Progress":
+        """At the last state of the trail. Its chains may yet find a flaw that they had missed, and go back further."""
+        still = replace(self, direction=np.zeros_like(self.direction), predicted=np.zeros(2))
+        if not len(self.trail):
+            return still
+        last = self.trail[-1]
+        return replace(still, parameters=last["parameters"].copy(), chains=last["chains"] * 1.0, trail=self.trail[:-1])
 
 
 def energy_scale(h: Hamiltonian) -> float:
@@ -84,6 +96,7 @@ def advance(source: Sampled | Summed, now: Progress, rng: np.random.Generator, *
     downhill = -tangent.deviations(draw.batch.values.ravel())
     echo = tangent.change(now.direction)
     rate, shift = _adapt(now, _slope_and_spread(echo, downhill), damping)
+    shift = max(shift, min(_SHIFT_FLOOR * math.sqrt(draw.estimate.variance) / now.scale, _MOST_SHIFT))
     try:
         # The old direction stands wherever these samples say nothing against it.
         direction = _MOMENTUM * now.direction + tangent.fit(downhill - _MOMENTUM * echo, shift)
@@ -91,10 +104,17 @@ def advance(source: Sampled | Summed, now: Progress, rng: np.random.Generator, *
         return _take_back(now, draw)
     predicted = _slope_and_spread(tangent.change(direction), downhill)
     length = min(rate * damping, _LONGEST / math.sqrt(predicted[1] + 1e-300))
-    history = _record(now, draw, length, shift, taken_back=False)
-    moved = now.parameters + length * direction
     return Progress(
-        moved, chains, rate, shift, _power(now, draw), direction, predicted, now.parameters, chains, history
+        now.parameters + length * direction,
+        chains,
+        now.scale,
+        rate,
+        shift,
+        _power(now, draw),
+        direction,
+        predicted,
+        _marked(now, chains),
+        _recorded(now, _figures(draw), length, shift, taken_back=False),
     )
 
 
@@ -110,11 +130,11 @@ def _adapt(now: Progress, found: Array, damping: float) -> tuple[float, float]:
     """
     if not (now.predicted > 0).all():
         return now.rate, now.shift
-    slope, spread = found / now.predicted
-    rate = now.rate * math.exp(_RATE_GAIN * np.clip(slope - _SLOPE_TARGET, -2, 1))
-    if now.history["rate"][-1] < now.rate * damping:
+    slope, spread = (found / now.predicted).tolist()
+    rate = now.rate * math.exp(_RATE_GAIN * min(max(slope - _SLOPE_TARGET, -2), 1))
+    if now.history["rate"][-1] < now.rate * damping:  # the step was cut short, so it says nothing of longer ones
         rate = min(rate, now.rate)
-    shift = now.shift * math.exp(_SHIFT_GAIN * np.clip(math.log(spread + 1e-300, _SPREAD_TARGET) - 1, -1, 3))
+    shift = now.shift * math.exp(_SHIFT_GAIN * min(max(math.log(spread + 1e-300, _SPREAD_TARGET) - 1, -1), 3))
     return rate, min(max(shift, _LEAST_SHIFT), _MOST_SHIFT)
 
 
@@ -124,23 +144,23 @@ def _power(now: Progress, draw: Draw) -> float:
     return now.power + 0.25 * (wanted - now.power)
 
 
+def _marked(now: Progress, chains: Array) -> Array:
+    """The trail with the present state. A step stays on it for twice the largest power of 4 that divides its number."""
+    step, old = len(now.history), now.trail["step"].tolist()
+    kept = [each == old[0] or step - each < 2 * 4 ** (((each & -each).bit_length() - 1) // 2) for each in old]
+    return np.concatenate([now.trail[kept], np.array([(step, now.parameters, chains)], now.trail.dtype)])
+
+
 def _take_back(now: Progress, draw: Draw) -> Progress:
-    return replace(
-        now,
-        parameters=now.safe_parameters,
-        chains=now.safe_chains,
-        rate=now.rate * 0.7,
-        shift=min(4 * now.shift, _MOST_SHIFT),
-        direction=np.zeros_like(now.direction),
-        predicted=np.zeros(2),
-        history=_record(now, draw, 0.0, now.shift, taken_back=True),
-    )
+    """The history repeats the figures of the state that the descent returns to."""
+    figures = now.history[now.trail["step"][-1]].item()[:4] if len(now.trail) else _figures(draw)
+    history = _recorded(now, figures, 0.0, now.shift, taken_back=True)
+    return replace(now.retreated(), rate=0.7 * now.rate, shift=min(3 * now.shift, _MOST_SHIFT), history=history)
 
 
-def _record(now: Progress, draw: Draw, rate: float, shift: float, *, taken_back: bool) -> Array:
-    """The history with one more row. A step that is taken back repeats the figures of the state that it returns to."""
-    found = draw.estimate
-    figures = (found.mean, found.error, found.variance, draw.batch.acceptance)
-    if taken_back and len(now.history):
-        figures = now.history[-1].item()[:4]
+def _figures(draw: Draw) -> tuple[float, ...]:
+    return draw.estimate.mean, draw.estimate.error, draw.estimate.variance, draw.batch.acceptance
+
+
+def _recorded(now: Progress, figures: tuple[float, ...], rate: float, shift: float, *, taken_back: bool) -> Array:
     return np.concatenate([now.history, np.array([(*figures, rate, shift, taken_back)], HISTORY)])

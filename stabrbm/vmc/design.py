@@ -20,9 +20,9 @@ from stabrbm.vmc.sources import NUM_CHAINS
 from stabrbm.vmc.starts import Start
 
 _NOISE = 0.1  # of a neuron's starting input: at zero the gradient of its weights vanishes
-_TIED_WEIGHTS = 600  # the default radius is the largest that keeps within so many weights
-_FREE_WEIGHTS = 1600
-_FILTERS = 4
+# Defaults, for real parameters. A complex one counts as two.
+_FILTERS = 12
+_TIED_WEIGHTS, _FREE_WEIGHTS = 700, 1600  # the radius is the largest that keeps within so many weights
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ def initial_state(start: Start, group: Array, shape: Shape, rng: np.random.Gener
     read = [gf2.units(np.arange(size), size)]
     biased = [symmetry.closure(start.strings, group)]
     if shape.features:
-        read.append(features.inputs(h, code, start, group))
-        biased.append(features.first_order(h, start, group))
+        read.append(features.inputs(start, group))
+        biased.append(features.first_order(start, group))
     strings, (is_read, is_biased, _) = _merge([gf2.vstack(read), gf2.vstack(read + biased), start.phases.strings])
     useful = gf2.column_weights(gf2.matmul(start.moves, gf2.transpose(strings))) > 0
     if shape.features and stoquastic:
@@ -63,7 +63,7 @@ def initial_state(start: Start, group: Array, shape: Shape, rng: np.random.Gener
     images = symmetry.action(strings, group)
     useful = useful[images].any(axis=1)  # whole orbits, though a sector may break the symmetry
 
-    fields = _receptive_fields(h, strings, is_read & useful, group, shape)
+    fields = _receptive_fields(h, strings, is_read & useful, group, shape, 1 + is_complex)
     links, leaders = _links(images, fields, is_biased & useful)
     offsets = 1j * _gather(strings, *start.phases)
     parameters = _noise(fields, is_complex, rng)
@@ -89,7 +89,7 @@ def _gather(strings: Csr, rows: Csr, values: Array) -> Array:
     return np.bincount(gf2.first_occurrences(gf2.vstack([strings, rows]))[count:], values, count).astype(float)
 
 
-def _receptive_fields(h: Hamiltonian, strings: Csr, read: Array, group: Array, shape: Shape) -> list[Array]:
+def _receptive_fields(h: Hamiltonian, strings: Csr, read: Array, group: Array, shape: Shape, parts: int) -> list[Array]:
     """The features of each filter, the constant last: those that touch a qubit within the radius of its anchor.
 
     Two qubits are one step apart if a term acts on both.
@@ -97,7 +97,7 @@ def _receptive_fields(h: Hamiltonian, strings: Csr, read: Array, group: Array, s
     anchors = np.unique(group.min(axis=0))
     tied = len(group) > 1
     if shape.filters is None:
-        count = len(anchors) * (_FILTERS if tied else 2)
+        count = len(anchors) * max(2 // parts, _FILTERS // parts // len(anchors))
     else:
         count = shape.filters * (1 if tied else len(anchors))
     radius = shape.radius if shape.radius is not None or shape.features else math.inf
@@ -109,10 +109,11 @@ def _receptive_fields(h: Hamiltonian, strings: Csr, read: Array, group: Array, s
         return [np.append(candidates, len(read) - 1)] * count
     supports, touching = h.terms.supports.astype(bool), gf2.take(strings, candidates).T.astype(bool).tocsr()
     ball, reach = gf2.units(anchors, h.num_qubits).astype(bool), 0
+    most = _TIED_WEIGHTS if len(anchors) <= _FILTERS else _FREE_WEIGHTS
     while reach != radius:
         wider = ball + ball @ supports.T @ supports
         weights = (wider @ touching).nnz * count / len(anchors)
-        if wider.nnz == ball.nnz or (radius is None and reach and weights > (_TIED_WEIGHTS if tied else _FREE_WEIGHTS)):
+        if wider.nnz == ball.nnz or (radius is None and reach and weights * parts > most):
             break
         require_memory(200.0 * weights * len(group), "the network")
         ball, reach = wider, reach + 1

@@ -17,9 +17,10 @@ _FIRST_ORDER_PER_QUBIT = 24
 _MOST_BROKEN = 4  # checks that one term breaks: each subset of them is a feature
 
 
-def inputs(h: Hamiltonian, code: StabilizerCode | None, start: Start, group: Array) -> Csr:
+def inputs(start: Start, group: Array) -> Csr:
     """What the neurons read beside the spins: the terms' Z parts, Z logicals, and pairs that a generator couples."""
-    kinds = [h.terms.z]
+    h, code = start.frame.h, start.frame.code
+    kinds = [h.terms.z, _equivalent_strings(start)]
     if code is not None:
         generators = code.stabilizers
         kinds += [gf2.take(side.z, gf2.weights(side.x) == 0) for side in (code.logical_x, code.logical_z)]
@@ -35,16 +36,21 @@ def _coupled_pairs(x: Csr, z: Csr) -> Csr:
     return gf2.from_entries(np.arange(ends.size) // 2, ends.ravel(), (len(ends), x.shape[1]))
 
 
-def first_order(h: Hamiltonian, start: Start, group: Array) -> Csr:
+def _equivalent_strings(start: Start) -> Csr:
+    """For each term, the Z string that it leaves behind when it acts on the start's phases."""
+    terms, (strings, angles) = start.frame.h.terms, start.phases
+    odd = gf2.take(strings, np.isclose(np.cos(2 * angles), 0))
+    return gf2.add(terms.z, gf2.matmul(gf2.matmul(terms.x, gf2.transpose(odd)), odd))
+
+
+def first_order(start: Start, group: Array) -> Csr:
     """The features whose biases hold the first order of perturbation theory.
 
     On the start, a term acts as one Z string times a projector on the checks that it breaks. Expanding the
     projector gives that string times each subset of those checks.
     """
-    strings, angles = start.phases
-    odd = gf2.take(strings, np.isclose(np.cos(2 * angles), 0))
-    acts_as = gf2.add(h.terms.z, gf2.matmul(gf2.matmul(h.terms.x, gf2.transpose(odd)), odd))
-    checks = start.strings if start.name != "trivial" else start.strings[:0]
+    h, acts_as = start.frame.h, _equivalent_strings(start)
+    checks = start.checks
     broken = gf2.matmul(h.terms.x, gf2.transpose(checks))
     found = [gf2.take(acts_as, gf2.weights(broken) == 0)]
     for count in range(1, _MOST_BROKEN + 1):

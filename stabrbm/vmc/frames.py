@@ -10,9 +10,11 @@ import numpy as np
 
 from stabrbm._types import Array
 from stabrbm.algebra import gf2
+from stabrbm.algebra.elimination import Elimination
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.hamiltonian import Hamiltonian
+from stabrbm.codes.logicals import z_only_stabilizers
 from stabrbm.rbm import basis as bases
 from stabrbm.solver.basis_search import css_bases
 
@@ -39,7 +41,12 @@ class Frame:
         others = self.h.terms[~is_among(self.h.terms, self.code.stabilizers)]
         axes = [axis * self.h.num_qubits for axis in "XY"]
         found = [axis for axis in axes if len(others) and not bases.conjugate(others, axis).x.nnz]
-        return found + ([] if self.code.stabilizers.is_css else css_bases(self.code)[:1])
+        if self.code.stabilizers.is_css:
+            return found
+        # Turning the qubits that the checks solve for leaves no check at all, as in a graph state.
+        letters = np.full(self.h.num_qubits, "X")
+        letters[Elimination(z_only_stabilizers(self.code.stabilizers)).free_columns] = "Z"
+        return found + css_bases(self.code)[:1] + ["".join(letters)] * ("X" in letters)
 
 
 def in_basis(h: Hamiltonian, basis: str | None) -> Hamiltonian:

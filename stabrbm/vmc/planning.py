@@ -1,5 +1,6 @@
 """Which networks enter the race, and in which basis."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,14 @@ from stabrbm.rbm.trained import MAX_TURNED_QUBITS, TrainedState
 from stabrbm.vmc import design, sector, signs, starts, symmetry
 from stabrbm.vmc.frames import Frame, in_basis
 from stabrbm.vmc.starts import Start
+
+_PRICE_OF_TURNING = 2e-4
+
+
+def handicap(state: TrainedState, basis: str) -> float:
+    """The share of the energy by which a network must lead, to make up for having no amplitudes in the Z basis."""
+    is_opaque = state.basis is not None and state.num_qubits > MAX_TURNED_QUBITS
+    return _PRICE_OF_TURNING if is_opaque and basis == "auto" else 0.0
 
 
 def first_states(
@@ -34,8 +43,10 @@ def first_states(
         frame = frame.turned(bases.checked(basis * h.num_qubits if basis in ("X", "Y", "Z") else basis, h.num_qubits))
     exact = starts.exact_starts(frame, logical)
     chosen = [] if start == "trivial" else exact
-    if chosen and (basis == "best" or (basis == "auto" and shape.features and h.num_qubits <= MAX_TURNED_QUBITS)):
+    if chosen and (basis == "best" or (basis == "auto" and shape.features)):
         chosen = _in_best_basis(exact, logical)
+        if basis == "auto" and chosen is not exact and h.num_qubits > MAX_TURNED_QUBITS:
+            chosen = exact + [replace(each, name=f"{each.name}, turned") for each in chosen]
     if start == "trivial" or (start == "auto" and logical is None):
         known = exact[0] if h.code is not None or logical is not None else None
         chosen = [*chosen, starts.trivial_start(frame, known, same_sector=logical is not None)]

@@ -14,10 +14,12 @@ ROUND = 20
 _COOLING = 40  # steps over which the rate falls to zero, which quenches the noise of sampling
 _FIRST_DROP = 2 * ROUND
 _FIRST_VERDICT = 5 * ROUND
-_TIE = 10 * ROUND  # by then, a start that is level with the best has found the same state
-_CATCH_UP = 3.0  # a start may still gain so many times what it gained in its latest half
+_TIE = 4 * ROUND
+_RECENT = 10  # steps that make an energy
+_CATCH_UP = 4.0
 _PLATEAU = 0.1  # the variance must fall by this share in the latest half, or the descent has stalled
-_TOLERANCE = 1e-10
+_TOLERANCE = 5e-8  # or else the energy must fall by this share of itself
+_EXACT = 1e-13
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,21 @@ class Runner:
 
     progress: Progress
     end: int
+    handicap: float = 0.0
+    """A share of the energy that is held against it."""
     verdict: str = "steps"
     """Why it ends there: "steps", "converged" or "dropped"."""
 
     @property
     def steps(self) -> int:
         return len(self.progress.history)
+
+    def rated(self, energy: float, error: float) -> tuple[float, float]:
+        return energy + self.handicap * abs(energy), error
+
+    def standing(self, ago: int = 0) -> tuple[float, float]:
+        """The recent energy with the handicap, and its error."""
+        return self.rated(*level(self.progress.history[: self.steps - ago][-_RECENT:]))
 
     @property
     def damping(self) -> float:
@@ -55,17 +66,28 @@ def _windows(history: Array) -> tuple[Array, Array]:
     return history[half - width : half], history[-width:]
 
 
-def has_converged(history: Array) -> bool:
-    """Whether doubling the steps has lowered neither the energy nor the variance by much."""
-    if len(history) < ROUND:
-        return False
+def has_converged(history: Array, scale: float) -> bool:
+    """Whether doubling the steps has lowered neither the energy nor the variance by much.
+
+    The variance, over twice the terms' `scale`, estimates the energy's excess, and with far less noise.
+    """
     early, late = _windows(history)
     (before, noise_before), (after, noise_after) = level(early), level(late)
-    gain, noise = before - after, math.hypot(noise_before, noise_after)
-    if abs(gain) + noise <= _TOLERANCE * abs(after):
+    was, now = (float(np.median(rows["variance"])) / (2 * scale) for rows in (early, late))
+    if now <= _EXACT * abs(after):
         return True
-    stalled = np.median(late["variance"]) > (1 - _PLATEAU) * np.median(early["variance"])
-    return bool(len(history) >= _FIRST_VERDICT and stalled and (gain < 2 * noise or not noise))
+    enough = max(_TOLERANCE * abs(after), _PLATEAU * was)
+    noise = 2 * math.hypot(noise_before, noise_after)
+    return len(history) >= _FIRST_VERDICT and was - now < enough and before - after < enough + noise
+
+
+def best_of(levels: list[tuple[float, float]]) -> int:
+    """Of some energies with errors, the first that is not above the lowest by more than the noise."""
+    lowest, noise = min(levels)
+    margin = _TOLERANCE * abs(lowest)
+    return next(
+        k for k, (energy, error) in enumerate(levels) if energy <= lowest + 2 * math.hypot(error, noise) + margin
+    )
 
 
 def judge(runners: list[Runner]) -> list[Runner]:
@@ -74,19 +96,25 @@ def judge(runners: list[Runner]) -> list[Runner]:
     if index is None or runners[index].steps % ROUND or not runners[index].steps:
         return runners
     rivals = [runner for runner in runners if runner.verdict != "dropped"]
-    best = min(rivals, key=lambda runner: level(_windows(runner.progress.history)[1]))
+    best = rivals[best_of([runner.standing() for runner in rivals])]
     return [_judged(runner, best) if runner.verdict == "steps" else runner for runner in runners]
 
 
+def _is_beaten(runner: Runner, best: Runner) -> bool:
+    """Whether a start, at the pace of its latest quarter, would not pass the best within as many steps again."""
+    before, _ = runner.standing(max(runner.steps // 4, _RECENT))
+    (after, own_noise), (target, noise) = runner.standing(), best.standing()
+    lead = target - (after - _CATCH_UP * max(before - after, 0))
+    margin = 3 * math.hypot(own_noise, noise) + _TOLERANCE * abs(target)
+    # In time, a start that is merely level with the best is taken to have found the same state.
+    return lead < (margin if runner.steps >= _TIE else -margin)
+
+
 def _judged(runner: Runner, best: Runner) -> Runner:
-    history = runner.progress.history
-    if runner is not best and runner.steps >= _FIRST_DROP:
-        (before, _), (after, noise) = map(level, _windows(history))
-        target, _ = level(_windows(best.progress.history)[1])
-        hopeless = after - target > _CATCH_UP * max(before - after, 0) + 3 * noise
-        if hopeless or (runner.steps >= _TIE and after - target > max(before - after, 0) - 3 * noise):
-            return replace(runner, end=runner.steps, verdict="dropped")
-    if has_converged(history):
-        cooling = _COOLING if history["error"][-1] > _TOLERANCE * abs(history["energy"][-1]) else 0
+    history, scale = runner.progress.history, runner.progress.scale
+    if runner is not best and runner.steps >= _FIRST_DROP and _is_beaten(runner, best):
+        return replace(runner, end=runner.steps, verdict="dropped")
+    if has_converged(history, scale):
+        cooling = _COOLING if history["error"][-1] > _EXACT * abs(history["energy"][-1]) else 0
         return replace(runner, end=min(runner.end, runner.steps + cooling), verdict="converged")
     return runner

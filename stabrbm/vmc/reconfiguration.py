@@ -3,7 +3,6 @@
 import itertools
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from stabrbm._types import Array
 from stabrbm.vmc.workers import Workers
@@ -103,6 +102,8 @@ class Tangent:
 
 
 def _solve(matrix: Array, shift: float, target: Array) -> Array:
+    from scipy.linalg import cho_factor, cho_solve  # slow to import
+
     matrix.flat[:: len(matrix) + 1] += shift
     # The transpose is the conjugate, in the order that LAPACK reads without a copy.
     factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)

@@ -22,6 +22,8 @@ from stabrbm.vmc.signs import Phases
 _MAX_SECTORS = 4
 _ANNEALING_SWEEPS = 30
 _STEEPEST_FIELD = 0.6  # the tanh of the largest starting bias: no spin begins frozen
+_STEEPEST_LOGICAL = 0.9
+_MOST_LEANINGS = 4
 _SOFTNESS = (0.1, 4.0)  # the range of a check's bias
 
 
@@ -32,6 +34,7 @@ class Start:
     name: str
     frame: Frame
     phases: Phases
+    checks: Csr
     strings: Csr
     biases: Array
     origin: Array
@@ -80,13 +83,19 @@ def exact_starts(frame: Frame, logical: Any) -> list[Start]:
             origins = _lowest_sectors(h, checks, origins[0], free)
     moves = _moves(h, reachable)
     phases = Phases.of(form)
+    logicals, leanings = _logical_leanings(h, code) if logical is None else (checks[:0], np.zeros(0))
+    strings = gf2.vstack([checks, logicals])
     starts = []
     for index, origin in enumerate(origins):
         probes = sector.probes(origin, moves)
         ruled = signs.with_sign_rule(h, phases, probes, generators.x if logical is None else free)
         biases = _softness(h, generators, checks) * (1.0 - 2.0 * gf2.dot(checks, origin))
         name = f"exact, sector {index + 1}" if index else "exact"
-        starts.append(Start(name, frame, ruled, checks, biases, origin, moves, reachable, form.cliques))
+        starts.append(
+            Start(
+                name, frame, ruled, checks, strings, np.append(biases, leanings), origin, moves, reachable, form.cliques
+            )
+        )
     return starts
 
 
@@ -94,21 +103,57 @@ def trivial_start(frame: Frame, exact: Start | None = None, *, same_sector: bool
     """Each spin leans along its own field. With no `exact` start to take the moves from, any spin may flip."""
     h, size = frame.h, frame.h.num_qubits
     spins = gf2.units(np.arange(size), size)
-    lone = gf2.weights(h.terms.supports) == 1
-    terms, field = h.terms[lone], np.zeros((4, size))  # rows: unused, X, Z, Y
-    field[gf2.weights(terms.x) + 2 * gf2.weights(terms.z), terms.supports.indices] = -h.coefficients[lone]
-    _, x, z, y = field
-    tilt = np.tan(np.arctan2(z, np.hypot(x, y)) / 2)
+    x, y, z = _field(h)
     moves = _moves(h, gf2.zeros(0, size), singles=spins) if exact is None else exact.moves
     origin = np.zeros(size, np.uint8) if exact is None else exact.origin
     if not same_sector:
         origin = np.where(z == 0, origin, z < 0).astype(np.uint8)
     probes = sector.probes(origin, moves)
     phases = signs.with_sign_rule(h, Phases(spins, -np.arctan2(y, x) / 2), probes, gf2.take(spins, np.hypot(x, y) > 0))
-    biases = np.arctanh(_STEEPEST_FIELD * tilt)
+    biases = _leaning(np.hypot(x, y), z, _STEEPEST_FIELD)
     return Start(
-        "trivial", frame, phases, spins, biases, origin, moves, gf2.take(moves, ~(moves @ (z != 0) > 0)), spins[:0]
+        "trivial",
+        frame,
+        phases,
+        spins[:0],
+        spins,
+        biases,
+        origin,
+        moves,
+        gf2.take(moves, ~(moves @ (z != 0) > 0)),
+        spins[:0],
     )
+
+
+def _field(h: Hamiltonian) -> Array:
+    """The X, Y and Z components of the field on each qubit."""
+    lone = gf2.weights(h.terms.supports) == 1
+    terms, field = h.terms[lone], np.zeros((4, h.num_qubits))
+    field[gf2.weights(terms.x) + 2 * gf2.weights(terms.z), terms.supports.indices] = -h.coefficients[lone]
+    return field[[1, 3, 2]]
+
+
+def _leaning(across: Array, along: Array, most: float) -> Array:
+    """The bias that turns a qubit from the equator towards its field."""
+    biases: Array = np.arctanh(np.clip(np.tan(np.arctan2(along, across) / 2), -most, most))
+    return biases
+
+
+def _logical_leanings(h: Hamiltonian, code: StabilizerCode) -> tuple[Csr, Array]:
+    """Biases on the logical Z strings. Each logical operator feels the product of the field along it.
+
+    The splitting of the sectors is so small that a descent would take thousands of steps to find it alone.
+    """
+    strings, biases = [gf2.zeros(0, h.num_qubits)], []
+    x, _, z = _field(h) / (np.abs(h.coefficients).max(initial=0.0) or 1.0)
+    for pair in zip(code.logical_x[:_MOST_LEANINGS], code.logical_z[:_MOST_LEANINGS], strict=True):
+        for flips, parity in (pair, pair[::-1]):
+            if not (flips.z.nnz or parity.x.nnz):
+                across, along = np.abs(x[flips.x.indices].prod()), z[parity.z.indices].prod()
+                if along:
+                    strings.append(parity.z)
+                    biases.append(_leaning(across, along, _STEEPEST_LOGICAL))
+    return gf2.vstack(strings), np.array(biases)
 
 
 def _widest_state(code: StabilizerCode) -> NormalForm:

@@ -61,8 +61,9 @@ def train(
     - `radius`: how many terms of `h` away a neuron sees; `math.inf` for a dense network.
     - `symmetry`: "auto", True (the translations, which must hold), False, or permutations that generate a group.
     - `real`: real or complex parameters. By default real wherever the ground state has no signs left to learn.
-    - `basis`: "best" trains the exact start in a basis that leaves no signs to learn, if there is one. "auto" does so
-      up to 22 qubits, where amplitudes in the Z basis can still be had. Or "X", "Y" or "Z", for all qubits or each.
+    - `basis`: "best" trains the exact start in a basis that leaves no signs to learn, if there is one. So does "auto",
+      but over 22 qubits, where that costs the amplitudes in the Z basis, only if it lowers the energy by 2 in 10,000.
+      Or "X", "Y" or "Z", for all qubits or for each.
     - `samples`: for each step, or "all" for exact sums.
     - `steps`: exactly so many from each start. Otherwise it stops at convergence, `max_steps` or `max_seconds`.
     - `checkpoint`: a file that is written every few seconds and on Ctrl-C, and resumed from if it exists.
@@ -81,7 +82,9 @@ def train(
     shape = design.Shape(filters, features, radius, symmetry, real)
     with Workers(threads) as workers:
         states = planning.first_states(h, start, logical, basis, shape, [seed, _DESIGN])
-        session = _Session(h, states, samples, limit, seed, workers, adaptive=steps is None)
+        session = _Session(h, seed, adaptive=steps is None)
+        for state in states:
+            session.enter(state, samples, limit, planning.handicap(state, basis), workers)
         session.run(deadline, checkpoint, callback)
         return session.result()
 
@@ -89,26 +92,21 @@ def train(
 class _Session:
     """The descents of one call to `train`."""
 
-    def __init__(
-        self,
-        h: Hamiltonian,
-        states: list[TrainedState],
-        samples: int | str | None,
-        limit: int | None,
-        seed: int,
-        workers: Workers,
-        *,
-        adaptive: bool,
-    ) -> None:
-        self.h, self.states, self.seed, self.adaptive = h, states, seed, adaptive
+    def __init__(self, h: Hamiltonian, seed: int, *, adaptive: bool) -> None:
+        self.h, self.seed, self.adaptive = h, seed, adaptive
+        self.states: list[TrainedState] = []
         self.sources: list[Sampled | Summed] = []
         self.runners: list[Runner] = []
-        for state in states:
-            chains = to_blocks(state.chains)
-            source = budget.choose_source(Engine(state.ansatz, in_basis(h, state.basis), workers), chains, samples)
-            end = budget.default_steps(source) if limit is None else limit
-            self.sources.append(source)
-            self.runners.append(Runner(Progress.begin(h, state.parameters, chains), end))
+
+    def enter(
+        self, state: TrainedState, samples: int | str | None, limit: int | None, handicap: float, workers: Workers
+    ) -> None:
+        chains = to_blocks(state.chains)
+        source = budget.choose_source(Engine(state.ansatz, in_basis(self.h, state.basis), workers), chains, samples)
+        end = budget.default_steps(source) if limit is None else limit
+        self.states.append(state)
+        self.sources.append(source)
+        self.runners.append(Runner(Progress.begin(self.h, state.parameters, chains), end, handicap))
 
     def _problem(self) -> dict[str, Any]:
         h = self.h
@@ -155,26 +153,27 @@ class _Session:
                 callback(Step(state, progress.history, done, planned))
 
     def result(self) -> Result:
-        """Measure the starts that were not dropped, and keep the lowest of those whose chains have mixed."""
-        results, energies = [], {}
+        """Measure the starts that were not dropped, and keep the lowest."""
+        results, levels, energies = [], [], {}
         for index, (runner, state) in enumerate(zip(self.runners, self.states, strict=True)):
             if runner.verdict == "dropped":
                 energies[state.origin] = race.level(runner.progress.history[-5:])[0]
             elif (result := self._finish(index)) is not None:
                 results.append(result)
+                levels.append(runner.rated(result.energy, result.energy_error))
                 energies[state.origin] = result.energy
         if not results:
             raise StabrbmError("the network overflows, so it has no energy: its weights or the terms are too large")
-        best = min(results, key=lambda result: result.energy + 2 * result.energy_error)
-        return replace(best, starts=energies)
+        return replace(results[race.best_of(levels)], starts=energies)
 
     def _finish(self, index: int) -> Result | None:
         runner, progress = self.runners[index], self.runners[index].progress
-        parameters, chains = progress.parameters, progress.chains.copy()
-        estimate, acceptance = self._measure(index, parameters, chains)
-        if progress.is_worse(estimate):
-            parameters, chains = progress.safe_parameters, progress.safe_chains.copy()
+        while True:
+            parameters, chains = progress.parameters, progress.chains.copy()
             estimate, acceptance = self._measure(index, parameters, chains)
+            if not (len(progress.trail) and progress.is_worse(estimate)):
+                break
+            progress = progress.retreated()
         if not math.isfinite(estimate.mean + estimate.variance):
             return None
         stopped = "time" if runner.steps < runner.end else runner.verdict

@@ -1,0 +1,195 @@
+"""`stabrbm train`."""
+
+import contextlib
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from tqdm import tqdm
+
+import stabrbm
+from stabrbm import Estimate, Hamiltonian, Result, StabrbmError, TrainedState
+from stabrbm.cli.codes import TakesFamily
+from stabrbm.cli.inputs import load_code, names_files, refuse_to_overwrite, source_argument, split_arguments
+from stabrbm.cli.report import json_option, show
+from stabrbm.codes.lanczos import require_exact_size
+from stabrbm.registry.lookup import FIELDS
+from stabrbm.vmc.result import Step
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_CHEAP_QUBITS = 20
+_STOPPED = {
+    "converged": "converged",
+    "steps": "at the last step, before convergence",
+    "time": "at the time limit, before convergence",
+    "frozen": "the chains have not mixed, so these figures cannot be trusted",
+}
+
+
+def load_hamiltonian(names: Sequence[str], parameters: Mapping[str, Any]) -> Hamiltonian:
+    """A model, or the code of a family or of files in the field `hx`, `hy`, `hz`."""
+    if not names_files(names):
+        return stabrbm.make_hamiltonian(names[0], **parameters)
+    fields = {key: FIELDS[key].convert(value) for key, value in parameters.items() if key in FIELDS}
+    code = load_code(names, {key: value for key, value in parameters.items() if key not in FIELDS})
+    return Hamiltonian.from_code(code, **fields)
+
+
+def _number_or(word: str, value: Any) -> Callable[[click.Context, click.Parameter, str | None], Any]:
+    def convert(_: click.Context, __: click.Parameter, text: str | None) -> Any:
+        try:
+            return value if text == word else text and int(text)
+        except ValueError:
+            raise click.BadParameter(f"{text!r} is neither a whole number nor {word!r}") from None
+
+    return convert
+
+
+def training_options(command: Command) -> Command:
+    """The options that go to `stabrbm.train` under their own names, for every command that trains."""
+    options = [
+        click.option("--filters", type=int, help="Neurons for each unit cell, or for each qubit without a symmetry."),
+        click.option("--features/--no-features", default=True, help="Whether neurons also read parities of spins."),
+        click.option(
+            "--radius", callback=_number_or("dense", math.inf), metavar="N|dense", help="How far a neuron sees."
+        ),
+        click.option(
+            "--symmetry/--no-symmetry",
+            default=None,
+            callback=lambda _, __, value: "auto" if value is None else value,
+            help="Require or forbid weights tied by translations. By default they are tied where they can be.",
+        ),
+        click.option("--real/--complex", default=None, help="By default, real where no signs are left to learn."),
+        click.option("--basis", default="auto", help="'auto', 'best', or X, Y or Z for all spins or for each."),
+        click.option("--logical", help="The sector: one of 0 1 + - r l for each logical qubit. By default the lowest."),
+        click.option(
+            "--samples", callback=_number_or("all", "all"), metavar="N|all", help="For each step; 'all' sums exactly."
+        ),
+        click.option("--steps", type=int, help="Take exactly so many steps from each start."),
+        click.option("--max-steps", type=int, help="Stop at convergence, or after so many steps."),
+        click.option("--seed", type=int, default=0, help="The same seed gives the same result."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command(cls=TakesFamily)
+@source_argument
+@click.option("--start", default="auto", metavar="auto|exact|trivial|FILE", help="Where to begin, or a saved state.")
+@training_options
+@click.option("--max-seconds", type=float, help="Stop after so long.")
+@click.option("--threads", type=int, help="By default, all cores.")
+@click.option("--checkpoint", type=click.Path(dir_okay=False), help="Keep progress in this file, and resume from it.")
+@click.option("--measure", "paulis", multiple=True, metavar="PAULI", help="Also measure a string such as Z0*Z5.")
+@click.option("--exact/--no-exact", default=None, help="Compare with Lanczos. By default, up to 20 qubits.")
+@click.option("-o", "--output", type=click.Path(dir_okay=False), help="Save the trained state to this .npz file.")
+@json_option
+def train(
+    source: tuple[str, ...],
+    start: str,
+    paulis: tuple[str, ...],
+    exact: bool | None,
+    output: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Find the ground state of a model, or of a code in a field hx, hy, hz, by variational Monte Carlo.
+
+    \b
+    Examples:
+      stabrbm train cluster-ising size=20 v=0.1
+      stabrbm train toric2d size=4 hz=0.3 -o state.npz
+      stabrbm train hx.mtx hz.mtx hx=0.1 hz=0.2 --checkpoint run.npz --json
+    """
+    names, parameters = split_arguments(source)
+    h = load_hamiltonian(names, parameters)
+    _check_output(output, options["checkpoint"], names)
+    if exact:
+        require_exact_size(h.num_qubits)
+    operators = stabrbm.standard_observables(h)
+    operators |= {text: Hamiltonian.from_terms([(1.0, text)], h.num_qubits) for text in paulis}
+    began = time.perf_counter()
+    with _progress_bar(options["checkpoint"]) as callback:
+        result = stabrbm.train(h, start=_start(start), callback=callback, **options)
+    seconds = time.perf_counter() - began
+    if output is not None:
+        result.state.save(output)
+    observables = stabrbm.measure_all(result.state, operators, seed=options["seed"], threads=options["threads"])
+    fields = _describe(result) | {"seconds": round(seconds, 2), "saved": output}
+    if exact or (exact is None and h.num_qubits <= _CHEAP_QUBITS):
+        fields |= _comparison(result, options["threads"])
+    _show(result, fields, observables, as_json=as_json)
+
+
+def _check_output(output: str | None, checkpoint: str | None, names: Sequence[str]) -> None:
+    """Refuse now what would lose the result after the training."""
+    refuse_to_overwrite(output, names)
+    if output is not None:
+        if checkpoint is not None and Path(output).resolve() == Path(checkpoint).resolve():
+            raise StabrbmError("the output and the checkpoint must be different files")
+        if not Path(output).resolve().parent.is_dir():
+            raise StabrbmError(f"cannot write {output}: there is no such folder")
+
+
+def _start(text: str) -> str | TrainedState:
+    if text in ("auto", "exact", "trivial") or not Path(text).suffix:
+        return text
+    state = stabrbm.load(text)
+    if not isinstance(state, TrainedState):
+        raise StabrbmError(f"{text} holds an exact network, not a trained state: use --start exact")
+    return state
+
+
+@contextlib.contextmanager
+def _progress_bar(checkpoint: str | None) -> Iterator[Callable[[Step], None]]:
+    """A bar on standard error, if that is a terminal."""
+    try:
+        with tqdm(unit="step", disable=None, leave=False) as bar:
+
+            def update(step: Step) -> None:
+                bar.total = step.planned
+                bar.set_postfix_str(f"{step.state.origin}: {step.history['energy'][-1]:.6f}", refresh=False)
+                bar.update(step.done - bar.n)
+
+            yield update
+    except KeyboardInterrupt:
+        if checkpoint is not None:
+            click.echo("Interrupted. The same command resumes from the checkpoint.", err=True)
+        raise
+
+
+def _describe(result: Result) -> dict[str, Any]:
+    ansatz = result.state.ansatz
+    figures = ("energy", "energy_error", "variance", "acceptance", "r_hat", "converged", "stopped", "steps", "start")
+    return {name: getattr(result, name) for name in figures} | {
+        "starts": result.starts,
+        "qubits": ansatz.num_qubits,
+        "neurons": ansatz.num_hidden,
+        "parameters": ansatz.num_parameters,
+        "arithmetic": "complex" if ansatz.is_complex else "real",
+        "basis": result.state.basis,
+    }
+
+
+def _comparison(result: Result, threads: int | None) -> dict[str, Any]:
+    """The state's energy is summed exactly too, since its error may be far below the noise of sampling."""
+    exact = result.hamiltonian.ground_energy()
+    summed = result.measure(result.hamiltonian, samples="all", threads=threads).mean
+    relative = (summed - exact) / abs(exact) if abs(exact) > 1e-9 else None
+    return {"summed_energy": summed, "exact_energy": exact, "relative_error": relative}
+
+
+def _show(result: Result, fields: dict[str, Any], observables: dict[str, Estimate], *, as_json: bool) -> None:
+    if as_json:
+        means = {name: {"mean": each.mean, "error": each.error} for name, each in observables.items()}
+        return show(fields | {"observables": means}, as_json=True)
+    styles = {"variance": ".2e", "acceptance": ".2f", "r_hat": ".3f", "relative_error": ".1e"}
+    styles |= {"summed_energy": ".10f", "exact_energy": ".10f"}
+    table = {key: value if value is None else format(value, styles.get(key, "")) for key, value in fields.items()}
+    table |= {"energy": str(Estimate(result.energy, result.energy_error, 0.0)), "stopped": _STOPPED[result.stopped]}
+    return show(table | dict.fromkeys(("energy_error", "converged", "starts")) | observables, as_json=False)

@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from stabrbm.algebra import gf2
+from stabrbm.rbm.ansatz import Ansatz
+from stabrbm.vmc.engine import Engine, from_blocks, to_blocks
+from stabrbm.vmc.reconfiguration import Tangent, gram
+from stabrbm.vmc.workers import Workers
+from tests.vmc.reference import all_spins, local_values, log_psi, random_hamiltonian
+
+SIZE = 5
+SPINS = all_spins(SIZE)
+
+
+@pytest.fixture(scope="module")
+def workers():
+    with Workers(2) as pool:
+        yield pool
+
+
+def random_network(rng, hidden, is_complex, scale, *, filled=0.6, count=40):
+    """Parity features, fixed complex biases, links with gaps, tied parameters, and moves of several spins."""
+    strings = np.vstack([np.eye(SIZE, dtype=bool), rng.random((3, SIZE)) < 0.6, np.zeros((1, SIZE), bool)])
+    present = rng.random((hidden + 1, len(strings))) < filled
+    present[:, -1] = True
+    neuron, feature = np.nonzero(present)
+    count = min(count, len(neuron))
+    ansatz = Ansatz(
+        features=gf2.from_bits(strings),
+        offsets=0.1 * rng.normal(size=len(strings)) + 1j * rng.normal(size=len(strings)),
+        links=np.array([neuron, feature, rng.permutation(len(neuron)) % count]),
+        num_hidden=hidden,
+        is_complex=is_complex,
+        constraints=gf2.zeros(0, SIZE),
+        parities=np.zeros(0, np.uint8),
+        moves=gf2.from_bits(strings[:-1]),
+        translations=np.arange(SIZE)[None],
+    )
+    return ansatz, scale * rng.normal(size=count) + (0.3j * rng.normal(size=count) if is_complex else 0)
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+@pytest.mark.parametrize(("hidden", "scale"), [(0, 0.3), (7, 0.3), (3, 12.0), (3000, 0.05), (3000, 0.25)])
+def test_local_values_and_moduli(workers, is_complex, hidden, scale):
+    rng = np.random.default_rng(hidden)
+    ansatz, parameters = random_network(rng, hidden, is_complex, scale)
+    h = random_hamiltonian(rng, SIZE, 25)
+    engine = Engine(ansatz, h, workers)
+    batch = engine.evaluate(engine.factors(parameters), to_blocks(SPINS))
+    np.testing.assert_allclose(batch.values.ravel(), local_values(h, ansatz, parameters, SPINS), rtol=1e-8, atol=1e-100)
+    np.testing.assert_allclose(batch.log_mass.ravel(), 2 * log_psi(ansatz, parameters, SPINS).real, atol=1e-8)
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_derivatives_match_finite_differences(workers, is_complex):
+    rng = np.random.default_rng(1)
+    ansatz, parameters = random_network(rng, 6, is_complex, 0.3)
+    engine = Engine(ansatz, random_hamiltonian(rng, SIZE, 3), workers)
+    rows = engine.evaluate(engine.factors(parameters), to_blocks(SPINS), jacobian=True).jacobian
+    found = rows[: len(parameters)] + (1j * rows[len(parameters) :] if is_complex else 0)
+    nudges = 1e-6 * np.eye(len(parameters))
+    ratios = [np.exp(log_psi(ansatz, parameters + d, SPINS) - log_psi(ansatz, parameters - d, SPINS)) for d in nudges]
+    np.testing.assert_allclose(found, np.log(ratios) / 2e-6, atol=1e-7)
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_the_force_is_the_gradient_of_the_energy(workers, is_complex):
+    rng = np.random.default_rng(2)
+    ansatz, parameters = random_network(rng, 4, is_complex, 0.2)
+    h = random_hamiltonian(rng, SIZE, 20)
+    engine = Engine(ansatz, h, workers)
+    batch = engine.evaluate(engine.factors(parameters), to_blocks(SPINS), jacobian=True)
+    weights = np.exp(batch.log_mass.ravel())
+    tangent = Tangent(batch.jacobian, weights / weights.sum(), is_complex=is_complex, workers=workers)
+    step = rng.normal(size=len(parameters)) * (np.exp(1j * rng.normal(size=len(parameters))) if is_complex else 1)
+    up, down = (h.expectation(np.exp(log_psi(ansatz, parameters + d * step, SPINS))) for d in (1e-6, -1e-6))
+    slope = 2 * np.vdot(tangent.change(step), tangent.deviations(batch.values.ravel())).real
+    assert slope == pytest.approx((up - down) / 2e-6, rel=1e-6)
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+@pytest.mark.parametrize(("count", "samples"), [(30, 200), (150, 400), (400, 300)])
+def test_both_spaces_solve_the_same_equations(workers, is_complex, count, samples):
+    rng = np.random.default_rng(3)
+    rows, weights = rng.normal(1, 1, (count * (1 + is_complex), samples)), rng.dirichlet(np.ones(samples))
+    values = rng.normal(size=samples) + (1j * rng.normal(size=samples) if is_complex else 0)
+    derivatives = rows[:count] + (1j * rows[count:] if is_complex else 0)
+    derivatives = derivatives - (derivatives @ weights)[:, None]
+    metric, force = (derivatives.conj() * weights) @ derivatives.T, (derivatives.conj() * weights) @ values
+    np.testing.assert_allclose(gram(rows, workers), rows @ rows.T)
+    tangent = Tangent(rows, weights, is_complex=is_complex, workers=workers)
+    expected = np.linalg.solve(metric + 0.01 * np.eye(count), force)
+    np.testing.assert_allclose(tangent.fit(tangent.deviations(values), 0.01), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("is_complex", "hidden", "scale", "power"),
+    [(False, 6, 0.15, 1.0), (True, 6, 0.15, 1.0), (True, 6, 0.3, 0.5), (False, 2000, 0.004, 1.0)],
+)
+def test_the_sampler_draws_the_exact_distribution(workers, is_complex, hidden, scale, power):
+    rng = np.random.default_rng(4)
+    ansatz, parameters = random_network(rng, hidden, is_complex, scale, count=10**6)
+    h = random_hamiltonian(rng, SIZE, 6)
+    engine, chains = Engine(ansatz, h, workers), to_blocks(np.ones((8192 if hidden < 100 else 2048, SIZE)))
+    batch = engine.walk(engine.factors(parameters, power), chains, rng, sweeps=1, discard=15, spins=True)
+    spins = from_blocks(batch.spins)  # one from each chain, so they are independent
+    logs = 2 * power * log_psi(ansatz, parameters, SPINS).real
+    expected = np.exp(logs - logs.max())
+    counts = np.bincount((spins < 0) @ (1 << np.arange(SIZE)), minlength=2**SIZE)
+    assert stats.chisquare(counts, expected / expected.sum() * len(spins)).pvalue > 1e-3
+    assert stats.chisquare(counts).pvalue < 1e-6
+    # The cache, updated flip by flip, still agrees with the spins.
+    np.testing.assert_allclose(batch.values.ravel(), local_values(h, ansatz, parameters, spins), rtol=1e-9, atol=1e-12)
+    np.testing.assert_array_equal(from_blocks(chains), spins)
