@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 
 from stabrbm._limits import require_memory
 from stabrbm._types import Array, Csr, FilePath
-from stabrbm.errors import StabrbmError
+from stabrbm.errors import StabrbmError, TooLargeError
 
 _CSR_PARTS = ("data", "indices", "indptr", "shape")
 
@@ -46,7 +46,7 @@ def reading(path: FilePath, what: str) -> Iterator[None]:
     try:
         yield
     except StabrbmError as error:
-        raise StabrbmError(f"{path}: {error}") from error
+        raise (TooLargeError if isinstance(error, TooLargeError) else StabrbmError)(f"{path}: {error}") from error
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, EOFError, RuntimeError) as error:
         raise StabrbmError(f"{path} is damaged, or is not {what} ({error})") from error
     except (zipfile.BadZipFile, zlib.error) as error:
@@ -78,6 +78,9 @@ def read_npz(path: FilePath) -> dict[str, Array]:
         require_memory(2 * sum(member.file_size for member in archive.infolist()), "the unpacked archive")
         arrays = {}
         for member in archive.infolist():
+            # zipfile stops at the declared size only for these, and NumPy writes no others.
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise StabrbmError("the archive is compressed in a way that NumPy does not use")
             with archive.open(member) as file:
                 arrays[member.filename.removesuffix(".npy")] = read_npy(file, member.file_size)
         return arrays
