@@ -11,8 +11,11 @@ from stabrbm.codes.lattice import Lattice
 from stabrbm.codes.strings import Anyon, StringOperator
 from stabrbm.codes.unit_cell import UnitCell
 from stabrbm.errors import StabrbmError, TooLargeError
+from stabrbm.formats.netket_bridge import from_netket, netket_sampler, to_netket
 from stabrbm.formats.objects import as_code
 from stabrbm.formats.reader import read_code
+from stabrbm.formats.to_stim import to_stim_circuit, to_stim_stabilizers
+from stabrbm.formats.writer import write_code
 from stabrbm.plots.figure import plot
 from stabrbm.rbm.loading import load
 from stabrbm.rbm.network import RBM, Syndrome
@@ -64,6 +67,7 @@ __all__ = [
     "check_family",
     "cross_check",
     "families",
+    "from_netket",
     "graph_code",
     "hookimpl",
     "load",
@@ -71,6 +75,7 @@ __all__ = [
     "make_hamiltonian",
     "measure",
     "measure_all",
+    "netket_sampler",
     "paulis_on",
     "plot",
     "plugin_problems",
@@ -82,6 +87,10 @@ __all__ = [
     "require_size",
     "solve",
     "standard_observables",
+    "to_netket",
+    "to_stim_circuit",
+    "to_stim_stabilizers",
     "train",
     "wilson_loop",
+    "write_code",
 ]

@@ -8,6 +8,7 @@ from typing import Any
 from scipy import sparse
 
 from stabrbm._files import read_npy, read_npz
+from stabrbm._types import FilePath
 from stabrbm.algebra import gf2
 from stabrbm.errors import StabrbmError, TooLargeError
 from stabrbm.formats.matrices import Matrix, require_shape
@@ -21,6 +22,15 @@ _CHECKS = re.compile(r"(?i)h_?([xz])")
 def require_bytes(size: int, what: str) -> None:
     if size > MAX_BYTES:
         raise TooLargeError(f"{what} of {size:,} bytes is too large: the limit is {MAX_BYTES:,}")
+
+
+def is_saved_state(path: FilePath) -> bool:
+    """Whether a file looks like one that stabrbm saved, going by the names in it."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {"format.npy", "version.npy", "metadata.npy"} <= set(archive.namelist())
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        return False
 
 
 def read_array(path: Path) -> list[Matrix]:
@@ -37,9 +47,9 @@ def read_archive(path: Path) -> list[Matrix]:
     methods = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
     if not all(member.filename.endswith(".npy") and member.compress_type in methods for member in members):
         raise StabrbmError("it is a zip archive, but not NumPy's; a spreadsheet must be saved as CSV")
+    if is_saved_state(path):
+        raise StabrbmError("it is a saved network, not a check matrix: open it with stabrbm.load")
     arrays = read_npz(path)
-    if str(arrays.get("format", "")).startswith("stabrbm."):
-        raise StabrbmError("it was saved by stabrbm and is not a check matrix: open it with stabrbm.load")
     if "format" in arrays:
         del arrays
         matrix = sparse.load_npz(path)

@@ -1,0 +1,175 @@
+"""States and Hamiltonians to NetKet, and NetKet's RBMs back.
+
+On any Hilbert space, |0> is the first of its `local_states`, as it is for NetKet's own Pauli strings.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from stabrbm._extras import require
+from stabrbm._limits import require_memory
+from stabrbm._types import Array, Csr
+from stabrbm.algebra import gf2
+from stabrbm.codes.code import StabilizerCode
+from stabrbm.codes.hamiltonian import Hamiltonian
+from stabrbm.errors import StabrbmError
+from stabrbm.formats.writer import dense_letters
+from stabrbm.rbm import basis as bases
+from stabrbm.rbm import measurements
+from stabrbm.rbm.network import RBM
+from stabrbm.rbm.trained import TrainedState
+
+_NUM_STARTS = 512
+
+
+def to_netket(
+    source: RBM | TrainedState | Hamiltonian, hilbert: Any = None, *, basis: str | None = None, **options: Any
+) -> Any:
+    """A network as an `MCState` that samples with `netket_sampler`, or a Hamiltonian as a NetKet operator.
+
+    `hilbert` is a `Qubit` or a `Spin` of 1/2 in either ordering, by default `Spin(1/2, N)`. Other options, such as
+    `n_samples`, `seed` and `sampler`, go to `MCState`. The state keeps neither its norm nor its global phase, and its
+    parameters are dense, complex and untied.
+
+    NetKet knows only the network's own spins. If the network has a `basis`, pass `basis=network.basis` for the
+    network and for every operator.
+    """
+    if not isinstance(source, RBM | TrainedState | Hamiltonian):
+        raise StabrbmError(f"to_netket takes an RBM, a TrainedState or a Hamiltonian, not {type(source).__name__}")
+    nk = require("netket", extra="netket")
+    size = _size(source)
+    hilbert, basis = _checked_hilbert(hilbert, size), bases.checked(basis, size)
+    if isinstance(source, Hamiltonian):
+        terms = bases.conjugate(source.terms, basis)
+        strings = [row.tobytes().decode() for row in dense_letters(terms)]
+        return nk.operator.PauliStrings(hilbert, strings, source.coefficients * terms.signs, **options)
+    if basis != source.basis:
+        raise StabrbmError(
+            "NetKet sees only the network's own spins, so pass basis=network.basis here and with each Hamiltonian"
+        )
+    if isinstance(source, RBM):
+        model, parameters = _plain_model(source, *_spin_map(hilbert))
+    else:
+        model, parameters = _feature_model(source, hilbert)
+    sampler = options.pop("sampler", None) or netket_sampler(source, hilbert)
+    # NetKet ignores `seed` beside given parameters, so it goes to the sampler.
+    options.setdefault("sampler_seed", options.pop("seed", None))
+    return nk.vqs.MCState(sampler, model, variables={"params": parameters}, **options)
+
+
+def netket_sampler(state: RBM | TrainedState, hilbert: Any = None, **options: Any) -> Any:
+    """A `MetropolisSampler` whose chains start inside the state's support, and move by its stabilizers.
+
+    It proposes single flips too, so it stays right when training widens the support. Options, such as `n_chains`
+    and `sweep_size`, go to NetKet.
+    """
+    if not isinstance(state, RBM | TrainedState):
+        raise StabrbmError(f"a sampler needs an RBM or a TrainedState, not {type(state).__name__}")
+    nk = require("netket", extra="netket")
+    from stabrbm.formats.netket_parts import StabilizerRule
+
+    hilbert = _checked_hilbert(hilbert, _size(state))
+    if isinstance(state, RBM):
+        moves = _moves(state)
+        starts = measurements.sample_bits(state.split.form, _NUM_STARTS, np.random.default_rng(0))
+    else:
+        moves, starts = state.ansatz.moves, state.chains < 0
+    if not moves.shape[0]:
+        moves = gf2.zeros(1, hilbert.size)
+    return nk.sampler.MetropolisSampler(hilbert, StabilizerRule(_dense(moves), starts), **options)
+
+
+def from_netket(state: Any, *, code: StabilizerCode | None = None, basis: str | None = None) -> RBM:
+    """The network of an `MCState` or a `FullSumState` whose model is NetKet's `RBM` or `RBMSymm`.
+
+    Its `log_amplitude` equals the state's `log_value`, up to multiples of 2 pi i.
+    """
+    nk = require("netket", extra="netket")
+    model = getattr(state, "model", state)
+    if not hasattr(state, "hilbert") or type(model) not in (nk.models.RBM, nk.models.RBMSymm):
+        raise StabrbmError(f"from_netket takes a state whose model is RBM or RBMSymm, not {type(model).__name__}")
+    if model.activation is not nk.nn.log_cosh:
+        raise StabrbmError("the model's activation is not log_cosh, so it is no restricted Boltzmann machine")
+    size = state.hilbert.size
+    centre, step = _spin_map(_checked_hilbert(state.hilbert, size))
+    layer = state.parameters["Dense"]
+    kernel = np.asarray(layer["kernel"], complex)
+    if type(model) is nk.models.RBMSymm:
+        symmetries = np.asarray(model.symmetries)
+        weights = kernel[:, 0][:, symmetries].reshape(-1, size)
+        hidden = np.repeat(layer.get("bias", np.zeros(len(kernel))), len(symmetries))
+    else:
+        weights, hidden = kernel.T, layer.get("bias", 0)
+    visible = np.broadcast_to(np.asarray(state.parameters.get("visible_bias", 0), complex), size)
+    return RBM(
+        step * visible,
+        np.asarray(hidden) + centre * weights.sum(axis=1),
+        step * weights,
+        log_constant=complex(centre * visible.sum()) - len(weights) * math.log(2),
+        code=code,
+        basis=basis,
+    )
+
+
+def _size(source: RBM | TrainedState | Hamiltonian) -> int:
+    return source.num_visible if isinstance(source, RBM) else source.num_qubits
+
+
+def _checked_hilbert(hilbert: Any, size: int) -> Any:
+    spaces = require("netket", extra="netket").hilbert
+    if hilbert is None:
+        return spaces.Spin(0.5, size)
+    if (
+        not isinstance(hilbert, spaces.Spin | spaces.Qubit)
+        or tuple(hilbert.shape) != (2,) * size
+        or hilbert.constrained
+    ):
+        raise StabrbmError(f"the Hilbert space must be Qubit({size}) or an unconstrained Spin(1/2, {size}): {hilbert}")
+    return hilbert
+
+
+def _spin_map(hilbert: Any) -> tuple[float, float]:
+    """NetKet's value for our spin s is centre + step * s."""
+    zero, one = map(float, hilbert.local_states)
+    return (zero + one) / 2, (zero - one) / 2
+
+
+def _dense(matrix: Csr) -> Array:
+    num_rows, num_columns = matrix.shape
+    require_memory(
+        3 * matrix.dtype.itemsize * num_rows * num_columns, f"NetKet's dense {num_rows:,} by {num_columns:,} table"
+    )
+    dense: Array = matrix.toarray()
+    return dense
+
+
+def _plain_model(rbm: RBM, centre: float, step: float) -> tuple[Any, dict[str, Any]]:
+    weights = _dense(rbm.weights) / step
+    hidden = rbm.hidden_bias - centre * weights.sum(axis=1)
+    if not rbm.num_hidden:  # flax has no empty layer, and this neuron is a constant
+        weights, hidden = np.zeros((1, rbm.num_visible), complex), np.zeros(1, complex)
+    # NetKet rounds alpha * N down, which may lose a neuron to floating point.
+    alpha = len(hidden) / rbm.num_visible
+    alpha = alpha if int(alpha * rbm.num_visible) == len(hidden) else math.nextafter(alpha, math.inf)
+    model = require("netket", extra="netket").models.RBM(alpha=alpha, param_dtype=complex)
+    return model, {"Dense": {"kernel": weights.T, "bias": hidden}, "visible_bias": rbm.visible_bias / step}
+
+
+def _feature_model(state: TrainedState, hilbert: Any) -> tuple[Any, dict[str, Any]]:
+    from stabrbm.formats.netket_parts import FeatureRBM
+
+    ansatz, hashable = state.ansatz, require("netket", extra="netket").utils.HashableArray
+    inner, parameters = _plain_model(state.network, 0, 1)
+    tables = _dense(ansatz.features[:-1]), _dense(ansatz.constraints), ansatz.parities
+    return FeatureRBM(inner, *map(hashable, tables), float(hilbert.local_states[0])), {"rbm": parameters}
+
+
+def _moves(rbm: RBM) -> Csr:
+    """Single flips, the code's own flips, and a basis of those that keep every parity neuron from zero."""
+    form, size = rbm.split.form, rbm.num_visible
+    moves = [gf2.units(np.arange(size), size), form.elimination.kernel()]
+    if rbm.code is not None:
+        moves.append(bases.conjugate(rbm.code.stabilizers, rbm.basis).x)
+    return gf2.distinct_rows(gf2.vstack(moves))

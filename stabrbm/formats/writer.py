@@ -1,0 +1,103 @@
+"""`write_code`: codes and exact networks as Pauli text, MatrixMarket or a Stim circuit."""
+
+import contextlib
+import itertools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stabrbm._files import atomic_write
+from stabrbm._limits import require_memory
+from stabrbm._types import Array, FilePath
+from stabrbm.algebra import gf2
+from stabrbm.algebra.pauli import PauliTable
+from stabrbm.algebra.pauli_text import LETTERS
+from stabrbm.errors import StabrbmError
+from stabrbm.formats.matrix_market import matrix_market_bytes
+from stabrbm.formats.objects import as_code
+from stabrbm.formats.roles import in_xz_order
+from stabrbm.formats.to_stim import circuit_text
+from stabrbm.rbm.network import RBM
+from stabrbm.solver.solve import solve
+
+OUTPUT_FORMATS = ("paulis", "dense", "sparse", "mtx", "stim")
+
+_SUFFIXES = {"": "paulis", ".txt": "paulis", ".paulis": "paulis", ".mtx": "mtx", ".stim": "stim"}
+_WRITTEN_OUT_UP_TO = 100  # qubits
+
+
+def write_code(source: Any, *paths: FilePath, format: str | None = None) -> None:
+    """Write a code's generators, or the stabilizers of an exact `RBM`, atomically. `read_code` reads them back.
+
+    The `format` follows the suffix unless it is given:
+
+    - "paulis" (.txt): one signed string a line, "dense" up to 100 qubits and "sparse" beyond. Either may be named.
+    - "mtx": one complex MatrixMarket matrix x + iz or, given two paths, the X checks and the Z checks of a CSS code.
+    - "stim": a circuit that prepares the state. For a code, that is the state which `solve` picks.
+    """
+    if len(paths) not in (1, 2):
+        raise StabrbmError("a code is written to one file, or to two: the X checks and the Z checks")
+    files = [Path(path).expanduser() for path in paths]
+    formats = {format or _SUFFIXES.get(file.suffix.lower()) for file in files}
+    if None in formats:
+        raise StabrbmError("name the output .txt, .mtx or .stim, or give a format: " + ", ".join(OUTPUT_FORMATS))
+    if len(files) == 1:
+        contents = [render(source, formats.pop() or "")]
+    elif formats != {"mtx"} or files[0].resolve() == files[1].resolve():
+        raise StabrbmError("an X/Z pair is written to two different MatrixMarket files, such as hx.mtx and hz.mtx")
+    else:
+        files, contents = in_xz_order(files, None)[0], _css_pair(_generators(source))
+    with contextlib.ExitStack() as stack:  # neither file of a pair is replaced until both are written
+        for file, content in zip(files, contents, strict=True):
+            stack.enter_context(atomic_write(file)).write(content)
+
+
+def render(source: Any, format: str) -> bytes:
+    """What `write_code` puts in a single file."""
+    if format not in OUTPUT_FORMATS:
+        raise StabrbmError(f"the format must be one of {', '.join(OUTPUT_FORMATS)}, not {format!r}")
+    if format == "stim":
+        return circuit_text(source if isinstance(source, RBM) else solve(as_code(source))).encode()
+    table = _generators(source)
+    if format == "mtx":
+        return matrix_market_bytes(table)
+    if not len(table):  # the identity alone keeps the number of qubits
+        table = PauliTable.x_type(gf2.zeros(1, table.num_qubits))
+    dense = format == "dense" or (format == "paulis" and table.num_qubits <= _WRITTEN_OUT_UP_TO)
+    return _dense_text(table) if dense else _sparse_text(table)
+
+
+def _generators(source: Any) -> PauliTable:
+    return source.stabilizers() if isinstance(source, RBM) else as_code(source).stabilizers
+
+
+def _css_pair(table: PauliTable) -> list[bytes]:
+    if not table.is_css:
+        raise StabrbmError("some generators mix X and Z, so there is no X/Z pair: write one file")
+    flips = gf2.weights(table.x) > 0
+    return [matrix_market_bytes(table[flips], "x"), matrix_market_bytes(table[~flips], "z")]
+
+
+def dense_letters(table: PauliTable) -> Array:
+    """One byte for each qubit of each row."""
+    require_memory(4 * len(table) * table.num_qubits, f"the dense text of {len(table):,} Pauli strings")
+    letters: Array = np.frombuffer(LETTERS.encode(), np.uint8)[(table.x + 2 * table.z).toarray()]
+    return letters
+
+
+def _dense_text(table: PauliTable) -> bytes:
+    signs = np.where(table.signs < 0, ord("-"), ord("+")).astype(np.uint8)
+    return np.column_stack([signs, dense_letters(table), np.full(len(table), ord("\n"), np.uint8)]).tobytes()
+
+
+def _sparse_text(table: PauliTable) -> bytes:
+    codes = table.x + 2 * table.z
+    factors = [
+        f"{LETTERS[code]}{qubit}" for code, qubit in zip(codes.data.tolist(), codes.indices.tolist(), strict=True)
+    ]
+    rows = [factors[start:end] for start, end in itertools.pairwise(codes.indptr.tolist())]
+    if codes.indices.max(initial=-1) < table.num_qubits - 1:  # name the last qubit, or it would be lost
+        rows[0].append(f"I{table.num_qubits - 1}")
+    lines = ("-" * (sign < 0) + ("*".join(row) or "I0") for sign, row in zip(table.signs.tolist(), rows, strict=True))
+    return ("\n".join(lines) + "\n").encode()
