@@ -45,7 +45,8 @@ class Fit:
     ) -> None:
         self.fields, self.sites = fields, sites
         self._offsets = np.cumsum([len(sites), *(1 + len(field) for field in fields)])
-        self._steps = np.full(self._offsets[-1], np.pi)
+        self.num_angles = int(self._offsets[-1])
+        self._steps = np.full(self.num_angles, np.pi)
         self._steps[: len(sites)] = self._steps[self._offsets[:-1]] = np.pi / 2
 
         self._best: Array | None = None
@@ -57,7 +58,7 @@ class Fit:
         affected = [overlaps.meeting(each.flips) if each.flips else list(enumerate(fields)) for each in generators]
         width = max(map(len, affected))
         num_spins = sum(len(joined(field for _, field in neurons)) for neurons in affected)
-        if num_spins * width * len(self._steps) > _MAX_SIZE:
+        if num_spins * width * self.num_angles > _MAX_SIZE:
             raise TooLargeError("the fit is too large")
         equations = [
             Equation(generator, network, [field for _, field in neurons], rng)
@@ -85,13 +86,13 @@ class Fit:
         rows = []
         for start, field in zip(self._offsets, self.fields, strict=False):
             for mask in {tuple(spin in flips for spin in field) for _, flips in all_flips.meeting(field)}:
-                rows.append(np.zeros((2, len(self._steps))))
+                rows.append(np.zeros((2, self.num_angles)))
                 rows[-1][0, start], rows[-1][1, start + 1 : start + 1 + len(field)] = 1, np.divide(mask, 2)
-        return np.reshape(rows, (-1, 2, len(self._steps))).swapaxes(0, 1)
+        return np.reshape(rows, (-1, 2, self.num_angles)).swapaxes(0, 1)
 
     def _neuron_inputs(self, equation: Equation, neurons: list[tuple[int, Field]], width: int) -> Array:
         """What multiplies each angle in each neuron's argument: shape (x or flipped, configuration, neuron, angle)."""
-        inputs = np.zeros((2, len(equation.bits), width, len(self._steps)))
+        inputs = np.zeros((2, len(equation.bits), width, self.num_angles))
         bits = np.stack([equation.bits, equation.flipped])
         for slot, (index, field) in enumerate(neurons):
             start, stop = self._offsets[index : index + 2]
@@ -101,7 +102,7 @@ class Fit:
 
     def _flip_inputs(self, equation: Equation, generator: Generator) -> Array:
         """What multiplies each angle in the change of alpha.x."""
-        inputs = np.zeros((len(equation.bits), len(self._steps)))
+        inputs = np.zeros((len(equation.bits), self.num_angles))
         for spin, column in zip(generator.flips, equation.columns(generator.flips), strict=True):
             if spin.site in self.sites:
                 inputs[:, self.sites.index(spin.site)] += 1 - 2 * equation.bits[:, column]
@@ -113,41 +114,39 @@ class Fit:
         before, after = (1 + waves).prod(axis=2)
         return after * np.exp(1j * (self._bias_inputs @ angles)), before * self._target, waves
 
-    def _totals(self, values: Array) -> Array:
-        """For each configuration, the sum over its equation."""
-        return np.asarray(np.add.reduceat(values, self._starts)[self._owners])
-
     def _squared_norms(self, left: Array, right: Array) -> Array:
-        """Dividing by the norm is what keeps the search away from the zero wave function."""
-        return self._totals(np.abs(left) ** 2 + np.abs(right) ** 2) / 2
+        """Of each equation. A network on the grid has at least 1, unless it is zero."""
+        return np.asarray(np.add.reduceat(np.abs(left) ** 2 + np.abs(right) ** 2, self._starts) / 2)
 
     def residuals(self, angles: Array) -> Array:
+        """The zero wave function solves every equation, so each is divided by its norm, which also has a floor."""
         left, right, _ = self._sides(angles)
-        misses = (left - right) / np.sqrt(self._squared_norms(left, right))
+        squares = self._squared_norms(left, right)
+        misses = (left - right) / np.sqrt(squares[self._owners])
         bias, change = self._guards @ angles
-        guards = np.cos(bias) * np.sin(change)
-        return np.concatenate([misses.real, misses.imag, guards, _PULL * np.sin(np.pi * angles / self._steps)])
+        floors, guards = np.maximum(1 - squares, 0), np.cos(bias) * np.sin(change)
+        return np.concatenate([misses.real, misses.imag, floors, guards, _PULL * np.sin(np.pi * angles / self._steps)])
 
     def jacobian(self, angles: Array) -> Array:
         left, right, waves = self._sides(angles)
         # 1 + exp(i phi) is never exactly zero in floating point, and the same number is a factor of its side.
         slopes = 1j * waves / (1 + waves)
-        before, after = ((part[:, :, None, :] @ self._inputs)[:, :, 0] for part in (slopes.real, slopes.imag))
-        logs = before + 1j * after
-        d_left, d_right = left[:, None] * (logs[1] + 1j * self._bias_inputs), right[:, None] * logs[0]
-        squares = self._squared_norms(left, right)[:, None]
-        d_log_norm = self._totals((left.conj()[:, None] * d_left + right.conj()[:, None] * d_right).real) / (
-            2 * squares
-        )
-        misses = (d_left - d_right - (left - right)[:, None] * d_log_norm) / np.sqrt(squares)
-        pulls = _PULL * np.pi / self._steps * np.cos(np.pi * angles / self._steps)
+        real, imaginary = ((part[:, :, None, :] @ self._inputs)[:, :, 0] for part in (slopes.real, slopes.imag))
+        d_log_before, d_log_after = real + 1j * imaginary
+        left, right = left[:, None], right[:, None]
+        d_left, d_right = left * (d_log_after + 1j * self._bias_inputs), right * d_log_before
+        squares = self._squared_norms(left, right)
+        d_squares = np.add.reduceat((left.conj() * d_left + right.conj() * d_right).real, self._starts)
+        d_log_norms = (d_squares / (2 * squares))[self._owners]
+        misses = (d_left - d_right - (left - right) * d_log_norms) / np.sqrt(squares[self._owners])
         bias, change = (self._guards @ angles)[:, :, None]
         guards = np.cos(bias) * np.cos(change) * self._guards[1] - np.sin(bias) * np.sin(change) * self._guards[0]
-        return np.vstack([misses.real, misses.imag, guards, np.diag(pulls)])
+        pulls = _PULL * np.pi / self._steps * np.cos(np.pi * angles / self._steps)
+        return np.vstack([misses.real, misses.imag, -d_squares * (squares < 1), guards, np.diag(pulls)])
 
     def _start(self, rng: np.random.Generator) -> Array:
         """Random angles. Of several neurons, all but one stay at the best minimum so far: most are already right."""
-        start = rng.uniform(-np.pi, np.pi, len(self._steps))
+        start = rng.uniform(-np.pi, np.pi, self.num_angles)
         if self._best is not None and len(self.fields) > 1:
             index = next(self._turn)
             fresh = np.zeros(len(start), bool)
@@ -177,7 +176,7 @@ class Fit:
         )
         steps = np.rint(found.x / self._steps).astype(int)
         left, right, _ = self._sides(steps * self._steps)
-        solved = np.allclose(left, right) and self._squared_norms(left, right).min() > 0.25
+        solved = np.allclose(left, right) and self._squared_norms(left, right).min() > 0.5
         residual = float(np.linalg.norm(found.fun))
         if residual < self._best_residual:
             self._best, self._best_residual = found.x, residual

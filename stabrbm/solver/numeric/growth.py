@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stabrbm.solver.numeric.problem import MAX_WEIGHT, Generator, Problem
+from stabrbm.solver.numeric.report import neurons
 from stabrbm.solver.numeric.rounded import Rounded
 from stabrbm.solver.numeric.spins import Field, anchored, joined, moved
 
@@ -49,8 +50,7 @@ def _one_by_one(where: str, field: Field, detour: Field, stated: tuple[int, ...]
 
 
 def _together(where: str, fields: tuple[Field, ...], flips: Field, stated: tuple[int, ...] = ()) -> Growth:
-    neurons = "1 neuron" if len(fields) == 1 else f"{len(fields)} neurons"
-    return Growth(f"{neurons} and biases on {where}", fields, joined([flips, *fields]), stated=stated)
+    return Growth(f"{neurons(len(fields))} and biases on {where}", fields, joined([flips, *fields]), stated=stated)
 
 
 def _pairs(generator: Generator, rng: np.random.Generator) -> Iterator[Growth]:

@@ -51,10 +51,14 @@ class Problem:
     def supports(self) -> Overlaps:
         return Overlaps(generator.support for generator in self.generators)
 
-    def place(self, field: Field) -> Csr:
-        """One row of qubits for each translate of `field`. Spins past an open edge are left out, and two spins that
-        wrap onto one qubit cancel."""
+    def place(self, field: Field, *, cut: bool = True) -> Csr:
+        """One row of qubits for each translate of `field`; two spins that wrap onto one qubit cancel.
+
+        A translate that crosses an open edge is `cut` to the qubits that exist, or else left out.
+        """
         qubits = _translates(field, self.lattice)
+        if not cut:
+            qubits = qubits[(qubits >= 0).all(axis=1)]
         rows, columns = np.nonzero(qubits >= 0)
         return gf2.from_entries(rows, qubits[rows, columns], (len(qubits), self.code.num_qubits))
 

@@ -10,6 +10,10 @@ from tqdm import tqdm
 from stabrbm.errors import StabrbmError
 
 
+def neurons(count: int) -> str:
+    return "1 neuron" if count == 1 else f"{count:,} neurons"
+
+
 class Trial(NamedTuple):
     """One way to grow the network, how many random starts it had, and the smallest residual that they reached."""
 
@@ -41,7 +45,7 @@ class Obstacle:
 
     def __init__(self, name: str, solved: float, num_neurons: int, residual: float) -> None:
         self.name, self.solved = name, solved
-        self.trials = {"": Trial(f"the {num_neurons} neurons found before", 0, residual)}
+        self.trials = {"": Trial(f"no change to the network of {neurons(num_neurons)}", 0, residual)}
 
     def record(self, network: str, residual: float) -> None:
         _, starts, best = self.trials.get(network, Trial(network, 0, math.inf))
@@ -84,7 +88,7 @@ class Report:
     def failure(self, reason: str, advice: str) -> NumericSearchError:
         head = f"the numeric search found no exact network {reason} ({self.starts:,} starts)"
         if (obstacle := self.obstacle) is None:
-            return NumericSearchError(f"{head}. {advice}")
+            return NumericSearchError(f"{head}, although every equation so far held. {advice}")
         tried = "; ".join(trial.network for trial in obstacle.trials.values())
         return NumericSearchError(
             f"{head}: the best residual of {obstacle.name} is {obstacle.residual:.3g}.\nTried: {tried}. {advice}",

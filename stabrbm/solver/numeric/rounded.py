@@ -58,11 +58,14 @@ class Rounded:
                 checks.append(neuron)
         return Rounded(tuple(checks), tuple(cliques), visible)
 
-    def on_code(self, problem: Problem) -> RBM:
-        """Every translate of every neuron, on the qubits of the code."""
+    def on_code(self, problem: Problem, *, cut_checks: bool = False) -> RBM:
+        """Every translate of every neuron, on the qubits of the code.
+
+        Spins past an open edge count as up. A check that crosses the edge is left out, unless `cut_checks` is set.
+        """
         size = problem.code.num_qubits
         num_sites = size if problem.lattice is None else problem.lattice.sites_per_cell
-        placed = [problem.place(neuron.spins) for neuron in self.checks]
+        placed = [problem.place(neuron.spins, cut=cut_checks) for neuron in self.checks]
         parities = np.repeat([neuron.turns // 2 for neuron in self.checks], [rows.shape[0] for rows in placed])
         checks = gf2.vstack([gf2.zeros(0, size), *placed])
         cliques = gf2.vstack([gf2.zeros(0, size), *map(problem.place, self.cliques)])

@@ -22,7 +22,8 @@ from stabrbm.solver.numeric.spins import Field, joined
 from stabrbm.verify.certificate import certify
 
 _PASSES = 18
-_PASSES_PER_COPY = 6  # before a stated field may take one more neuron
+_PASSES_PER_COPY = 2  # before a stated field may take one more neuron
+_MOST_COPIES = 4
 _STARTS_PER_NEURON = 5
 
 
@@ -41,15 +42,16 @@ def numeric_search(
     _require_options(seed, time_limit, progress)
     with contextlib.closing(Report(time_limit, progress)) as report:
         problems, rng = problems_of(code, fields), np.random.default_rng(seed)
+        passes = _PASSES if fields is None else _PASSES_PER_COPY * _MOST_COPIES
         try:
-            for number in range(_PASSES):
+            for number in range(passes):
                 for problem in problems:
                     if (rbm := _Pass(problem, number, rng, report).run()) is not None:
                         return rbm
         except OutOfTimeError:
             raise report.failure(f"in {time_limit:g} s", "Raise time_limit, or use method='auto'") from None
         advice = "Try another seed" if fields is None else "Try wider fields"
-        raise report.failure(f"in {_PASSES} passes", f"{advice}, or use method='auto'")
+        raise report.failure(f"in {passes} passes", f"{advice}, or use method='auto'")
 
 
 def _require_options(seed: Any, time_limit: Any, progress: Any) -> None:
@@ -67,12 +69,14 @@ class _Pass:
     def __init__(self, problem: Problem, number: int, rng: np.random.Generator, report: Report) -> None:
         self.problem, self.number, self.rng, self.report = problem, number, rng, report
         self.network = Rounded()
+        if number % 2:  # every other pass begins with random biases, and takes the generators in another order
+            sites = sorted({spin.site for generator in problem.generators for spin in generator.flips})
+            self.network = self.network.extended([], {site: int(rng.integers(4)) for site in sites})
         self.solved: set[int] = set()
         self.used: Counter[int] = Counter()
 
     def run(self) -> RBM | None:
         for index in self._order():
-            self.report.check_clock()
             if not self._satisfy(index):
                 return None
             self.solved.add(index)
@@ -80,8 +84,12 @@ class _Pass:
 
     def _certified(self) -> RBM | None:
         """The equations are local, so the whole network may still fail: at an edge, or round a torus."""
-        rbm, code = self.network.on_code(self.problem), self.problem.code
+        code, lattice = self.problem.code, self.problem.lattice
+        rbm = self.network.on_code(self.problem, cut_checks=False)
         proof = certify(rbm)
+        if not proof and lattice is not None and not lattice.is_periodic:
+            rbm = self.network.on_code(self.problem, cut_checks=True)
+            proof = certify(rbm)
         if not proof:
             name, residual = "the whole network, which is zero,", math.inf
             if (row := proof.generator) is not None:
@@ -100,19 +108,22 @@ class _Pass:
         return sorted(order, key=lambda index: (bool(generators[index].flips), len(generators[index].reads)))
 
     def _residual(self, index: int, network: Rounded) -> float:
-        self.report.check_clock()
         return Equation(self.problem.generators[index], network, [], self.rng).residual
 
     def _satisfy(self, index: int) -> bool:
         if (residual := self._residual(index, self.network)) == 0:
+            self.report.check_clock()
             return True
         name, share = self.problem.generators[index].name, len(self.solved) / len(self.problem.generators)
         obstacle = Obstacle(name, share, self.network.num_neurons, residual)
         # A tied pass has few equations, so it loses little by giving up.
-        rounds = 8 + self.number if self.problem.lattice is None else 2 + self.number // 2
+        rounds = (8 if self.problem.lattice is None else 3) + self.number // 2
         try:
-            for _ in range(rounds):
-                if any(self._grow(index, growth, obstacle) for growth in self._growths(index)):
+            for count in range(rounds):
+                self.report.check_clock()
+                # Zeros that a generator does not need may fix a logical operator, or contradict a later generator.
+                zeros = not self.problem.generators[index].flips or 3 * count >= rounds
+                if any(self._grow(index, growth, obstacle, zeros=zeros) for growth in self._growths(index)):
                     return True
         except OutOfTimeError:
             self.report.stopped_at(obstacle)
@@ -144,15 +155,16 @@ class _Pass:
 
     def _detour(self, index: int, field: Field) -> Neuron | None:
         """A neuron without zeros that changes this generator's equation, and keeps those that are solved."""
-        if solved := self._solved_flipping(field):
-            flips = set(self.problem.generators[index].flips)
-            for outcome in self._outcomes(solved, self.network, Growth("", (field,))):
-                for neuron in outcome.neurons or ():
-                    if neuron.turns % 2 and len(flips.intersection(neuron.spins)) % 2:
-                        return neuron
+        flips = set(self.problem.generators[index].flips).intersection(field)
+        if not (solved := self._solved_flipping(field)):
+            return Neuron((min(flips),), 1)
+        for outcome in self._outcomes(solved, self.network, Growth("", (field,))):
+            for neuron in outcome.neurons or ():
+                if neuron.turns % 2 and len(flips.intersection(neuron.spins)) % 2:
+                    return neuron
         return None
 
-    def _grow(self, index: int, growth: Growth, obstacle: Obstacle) -> bool:
+    def _grow(self, index: int, growth: Growth, obstacle: Obstacle, *, zeros: bool) -> bool:
         """Fit the growth, and keep it if this generator then holds and no solved one is disturbed."""
         network, detours = self.network, []
         if growth.detour:
@@ -166,7 +178,7 @@ class _Pass:
             grown, neurons = network.extended(outcome.neurons, outcome.turns), outcome.neurons + detours
             residual = self._worst_residual(index, grown, neurons, growth.spins)
             self.report.fitted(obstacle, growth.label, residual)
-            if residual == 0:
+            if residual == 0 and (zeros or len(grown.checks) == len(network.checks)):
                 self.network = grown
                 self.used.update(stated for stated, new in zip(growth.stated, neurons, strict=False) if new.spins)
                 return True
