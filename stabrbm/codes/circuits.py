@@ -109,10 +109,9 @@ def _checked_length(circuit: stim.Circuit) -> int:
 
 def _run(simulator: stim.TableauSimulator, instruction: stim.CircuitInstruction) -> None:
     gate = stim.gate_data(instruction.name)
-    if gate.produces_measurements and not gate.name.startswith("HERALDED"):
-        _measure(simulator, instruction)
-        return
-    if gate.is_reset:
+    if gate.produces_measurements and gate.name.startswith("M") and gate.name != "MPAD":
+        _require_certain(simulator, instruction)
+    elif gate.is_reset:
         for target in instruction.targets_copy():
             if not simulator.peek_bloch(target.value).weight:
                 raise StabrbmError(
@@ -121,19 +120,29 @@ def _run(simulator: stim.TableauSimulator, instruction: stim.CircuitInstruction)
     simulator.do(instruction)
 
 
-def _measure(simulator: stim.TableauSimulator, instruction: stim.CircuitInstruction) -> None:
-    """Stim rewrites any measurement as gates around single-qubit Z measurements, each cheap to foresee."""
-    alone = stim.Circuit()
-    alone.append(instruction)
-    done = 0
-    for step in alone.decomposed():
-        for index, target in enumerate(step.targets_copy() if step.name == "M" else ()):
-            if not simulator.peek_z(target.value):
-                group = instruction.target_groups()[done + index]
-                factors = [f"{each.pauli_type.strip('I')}{each.value}" for each in group[:8]]
-                named = ("*" if instruction.name == "MPP" else " ").join(factors + ["..."] * (len(group) > 8))
-                raise StabrbmError(
-                    f"{instruction.name} {named} has a random outcome, so the circuit prepares no single state"
-                )
-        done += step.num_measurements
-        simulator.do(step)
+def _require_certain(simulator: stim.TableauSimulator, measurement: stim.CircuitInstruction) -> None:
+    """A certain outcome disturbs nothing, so all targets can be foreseen before any is measured."""
+    name = measurement.name
+    axis = name[-1] if name[-1] in "XY" else "Z"
+    peek = {"X": simulator.peek_x, "Y": simulator.peek_y, "Z": simulator.peek_z}[axis]
+    for group in measurement.target_groups():
+        if len(group) == 1 and name != "MPP":
+            certain = peek(group[0].value)
+        else:
+            certain = _is_certain(simulator, [(t.pauli_type if name == "MPP" else axis, t.value) for t in group])
+        if not certain:
+            factors = [f"{target.pauli_type.strip('I')}{target.value}" for target in group[:8]]
+            named = ("*" if name == "MPP" else " ").join(factors + ["..."] * (len(group) > 8))
+            raise StabrbmError(f"{name} {named} has a random outcome, so the circuit prepares no single state")
+
+
+def _is_certain(simulator: stim.TableauSimulator, factors: list[tuple[str, int]]) -> bool:
+    """Fold a Pauli product onto one qubit and look there. Stim's own peek at a product copies the whole tableau."""
+    product = "*".join(f"{letter}{qubit}" for letter, qubit in factors)
+    certain = True
+    for step in stim.Circuit(f"MPP {product}").decomposed():
+        if step.name == "M":
+            certain = simulator.peek_z(step.targets_copy()[0].value) != 0
+        elif step.name != "MPAD":
+            simulator.do(step)
+    return certain

@@ -61,7 +61,7 @@ def read_archive(path: Path) -> list[Matrix]:
         return [_matrix(checks["x"], "hx"), _matrix(checks["z"], "hz")]
     if len(arrays) != 1 or checks:
         raise StabrbmError(f"expected one array, or the arrays hx and hz, but it holds {excerpt(' '.join(arrays))}")
-    return [_matrix(*arrays.values())]
+    return [_matrix(arrays.popitem()[1])]
 
 
 def _matrix(array: Any, name: str = "the matrix") -> Matrix:

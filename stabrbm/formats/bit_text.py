@@ -8,7 +8,16 @@ from stabrbm._types import Array
 from stabrbm.algebra import gf2
 from stabrbm.errors import StabrbmError
 from stabrbm.formats.matrices import Matrix, require_shape
-from stabrbm.formats.text import at_line, excerpt, line_of, numbered_lines, without_python, without_titles
+from stabrbm.formats.text import (
+    CELL_END,
+    at_line,
+    excerpt,
+    line_of,
+    numbered_lines,
+    require_aligned_gaps,
+    without_python,
+    without_titles,
+)
 
 _Rows = list[tuple[int, str]]
 
@@ -20,8 +29,6 @@ _SECTION = re.compile(r"(?im)^[ \t#%/]*+H_?([xz])[ \t]*+(?:[:=]|$)")
 _BRACKETED = re.compile(r"\[([^\[\]]*+)\]")
 _SPACED_DIGITS = re.compile(r"\d +\d")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
-_EMPTY_CELL = re.compile(r"(?m)(?:^|[,;\t]) *+[,;\t] *+[\d\"]")
-_CELL_END = re.compile(r"[,;\t]")
 _LISTED_ROWS = re.compile(r"""[\s\["']*+[01|]{2,}+(?:["']?\s*+[,;][\s"']*+[01|]{2,}+)++[\s\]"',;]*+""")
 
 
@@ -71,14 +78,13 @@ def _split_rows(text: str) -> _Rows:
         return [(number, row) for number, line in lines for row in line.split(";")]
     if ";" in text or "\t" in text:
         lines = [(number, _DECIMAL_COMMA.sub(".", line) if _has_cells(line) else line) for number, line in lines]
-    if "[" not in text and any(mark in text for mark in ",;\t") and _EMPTY_CELL.search(text):
-        _require_aligned_gaps(lines)
+    require_aligned_gaps("\n".join(line for _, line in lines))
     return lines
 
 
 def _has_cells(line: str) -> bool:
     """Whether something other than a comma parts the cells, so that a comma can only be a decimal one."""
-    return "," in line and _CELL_END.search(line.strip(_PUNCTUATION).replace(",", "")) is not None
+    return "," in line and CELL_END.search(line.strip(_PUNCTUATION).replace(",", "")) is not None
 
 
 def _bracketed_rows(text: str) -> _Rows:
@@ -92,18 +98,6 @@ def _bracketed_rows(text: str) -> _Rows:
         start, end = row.span()
         rows.append((line, row[1]))
     return rows
-
-
-def _require_aligned_gaps(lines: _Rows) -> None:
-    """An empty column is harmless, but a cell left empty for 0 would shift its row."""
-    filled = [
-        (number, cells)
-        for number, line in lines
-        if (cells := [at for at, cell in enumerate(_CELL_END.split(line)) if cell.strip(' "')])
-    ]
-    for number, cells in filled:
-        if cells != filled[0][1]:
-            raise at_line(number, f"its empty cells differ from those of line {filled[0][0]}: write 0 or 1 in each")
 
 
 def _row_bits(line: int, row: str) -> Array:

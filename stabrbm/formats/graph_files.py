@@ -15,14 +15,15 @@ from stabrbm.formats.text import at_line, excerpt, numbered_lines, without_pytho
 
 MAX_GRAPH6_VERTICES = {"graph6": 10_000, "sparse6": 2_000_000}
 
-_VERTEX = r"(?:0|[1-9][0-9]*+)(?:\.0*+(?:e\+00)?+)?+"
+_VERTEX = r"(?:0|[1-9][0-9]*+)(?:\.0*+(?:[eE]\+?0+)?+)?+"
 _NUMBERED_EDGE = re.compile(rf"""[\s\[("]*+{_VERTEX}[-\s,;"]++{_VERTEX}[\s\])",;]*+""")
 _ATTRIBUTES = re.compile(r"(?m)[ \t]\{[^{}\n]*+\}[ \t]*+$")
 _TUPLE = re.compile(r"[\])][ \t]*+,")
 _WORD = re.compile(r"""[^\s,;"'\[\]()]+""")
 _DASH = re.compile(r"(?<=\d)[ \t]?--?[ \t]?(?=\d)")
-_NUMBER = re.compile(r"[-+]?[0-9]{1,30}(?:\.[0-9]*)?(?:e[-+]?[0-9]{1,2})?")
+_NUMBER = re.compile(r"[-+]?[0-9]{1,30}(?:\.[0-9]*)?(?:[eE][-+]?[0-9]{1,2})?")
 _HEADING = re.compile(r"(?i)source target|src dst|from to|(\D+)1 \1[2]")
+_PAULI_WORD = re.compile(r"(?i)[-+]?[IXYZ_]{2,}|.*[XYZ]\d+\*.*")
 _GRAPH6 = re.compile(r"(?:>>(?:graph|sparse)6<<)?(:?)([?-~]+)")
 
 
@@ -35,7 +36,7 @@ def looks_like_edges(lines: Sequence[str]) -> bool:
         return True
     words = [_WORD.findall(piece) for piece in pieces]
     labels = list(itertools.chain(*words))
-    named = any(label[0].isalpha() for label in labels)
+    named = any(label[0].isalpha() for label in labels) and not any(map(_PAULI_WORD.fullmatch, labels))
     return named and all(len(pair) == 2 for pair in words) and len(set(labels)) < len(labels)
 
 

@@ -44,7 +44,7 @@ def read_matrix_market(text: str) -> Matrix:
     header = f"%%MatrixMarket matrix {storage} {values if values in ('complex', 'pattern') else 'real'} {symmetry}"
     try:
         entries = sparse.coo_array(mmread(io.BytesIO((header + data[data.index("\n") :]).encode()), spmatrix=False))
-    except ValueError as error:
+    except (ValueError, OverflowError) as error:
         raise StabrbmError(str(error).lower().rstrip(".")) from None
     parts = [entries.data.real, entries.data.imag] if values == "complex" else [entries.data]
     modular = declares_binary_field(text)

@@ -90,7 +90,7 @@ def from_netket(state: Any, *, code: StabilizerCode | None = None, basis: str | 
     model = getattr(state, "model", state)
     if not hasattr(state, "hilbert") or type(model) not in (nk.models.RBM, nk.models.RBMSymm):
         raise StabrbmError(f"from_netket takes a state whose model is RBM or RBMSymm, not {type(model).__name__}")
-    if model.activation is not nk.nn.log_cosh:
+    if model.activation is not nk.nn.activation.log_cosh:
         raise StabrbmError("the model's activation is not log_cosh, so it is no restricted Boltzmann machine")
     size = state.hilbert.size
     centre, step = _spin_map(_checked_hilbert(state.hilbert, size))

@@ -9,7 +9,7 @@ from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.consistency import AnticommutingError
 from stabrbm.errors import StabrbmError
-from stabrbm.formats.text import at_line, excerpt, numbered_lines, without_python, without_titles
+from stabrbm.formats.text import at_line, excerpt, numbered_lines, require_aligned_gaps, without_python, without_titles
 
 # Only labels that name a generator: a line such as "Z_L = ZZZZZ" must not pass for one.
 _LABEL = re.compile(r"(?i)^[ \t]*+(?:(?:[gkms]_?\d+|stabili[sz]ers?|generators?)[ \t]*[:=]|\d+[:.)][ \t])", re.M)
@@ -57,6 +57,7 @@ def read_paulis(text: str, num_qubits: int | None) -> StabilizerCode:
 def _split(text: str) -> list[_Item]:
     rows = list(_rows(text))
     if all(_CELL.fullmatch(cell) for _, cells in rows for cell in cells):  # a table with one letter in each cell
+        require_aligned_gaps(text)
         return [_Item(line, "".join(cells)) for line, cells in rows]
     listed = [line for line, cells in rows if len(cells) > 1]
     unquoted = "'" not in text and '"' not in text

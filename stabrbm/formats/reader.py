@@ -51,7 +51,8 @@ def read_code(*paths: FilePath, **options: Any) -> StabilizerCode:
     if len(paths) not in (1, 2) or not all(isinstance(path, str | os.PathLike) for path in paths):
         raise StabrbmError("a code is read from the path of one file, or from two: the X checks and the Z checks")
     chosen = _checked_options(options)
-    files, notes = [Path(path).expanduser() for path in paths], []
+    files = [Path(path).expanduser() for path in paths]
+    notes: list[str] = []
     if len(files) == 2:
         files, notes = in_xz_order(files, chosen.order)
     elif chosen.order:

@@ -12,7 +12,7 @@ from stabrbm.errors import StabrbmError, TooLargeError
 
 MAX_NESTING = 100
 
-_INSTRUCTION = re.compile(r"(\w+)(?:\[[^\]]*+\])?(?:\([^()]*+\))?(?:\s++(.*))?")
+_INSTRUCTION = re.compile(r"(\w+)(?:\[[^\]]*+\])?(?:\([^()]*+\))?(?:\s++([\w!].*))?")
 _ASIDE = re.compile(r"\[[^\]\n]*+\]?|#.*")
 _FENCE = re.compile(r"(?m)^```.*")
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from stabrbm.errors import StabrbmError
 
-_COMMENT = re.compile(r"(?:#|%|//|```).*")
+# A spreadsheet's #N/A or #REF! is a broken cell, not a comment.
+_COMMENT = re.compile(r"(?:#(?!N/A|[A-Z/0]+[!?])|%|//|```).*")
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("\u00a0\u2009\u202f\u2297", " ")
     | dict.fromkeys("\u2212\u2013", "-")
@@ -21,6 +22,11 @@ _FIELD = re.compile(r"\bfield\s*(?:[:=]\s*|(?=GF))((?:GF|F|Z)?_?\(?\d[\d^,]*\)?)
 _BINARY_FIELD = re.compile(r"\D*2(?:[\^,]1)?\D*")
 _PROSE = re.compile(r"[a-df-hj-w]", re.IGNORECASE)  # neither a Pauli letter nor an exponent's
 _DATA = re.compile(r"\b(?:[IXYZ_]{2,}|[XYZ]\d+|[01]{3,}|(?i:nan|inf|true|false))\b|(?:\b[01IXYZ]\b\W{1,3}){3}")
+_NUMBER_CELL = re.compile(r'(?:^|[,;\t])[ "]*\d+[ "]*(?:$|[,;\t])|\d \d+$')
+_PARAMETERS = re.compile(r"\[\[[\d, ]+\]\]")
+_EMPTY_CELL = re.compile(r'(?m)(?:^|[,;\t]) *+[,;\t] *+[\w"]')
+CELL_END = re.compile(r"[,;\t]")
+_MAX_TITLES = 8
 _LINE = re.compile(r"^[^\S\n]*+(\S.*)", re.MULTILINE)
 _LETTER = re.compile(r"[A-DF-Za-df-z]")
 
@@ -65,14 +71,35 @@ def without_python(text: str) -> str:
 
 def without_titles(text: str) -> tuple[str, list[str]]:
     """Blank the lines of prose above the data, and give a note for each. A line that may hold data stays."""
-    notes = []
+    titles: dict[int, str] = {}
     for number, line in numbered_lines(text):
-        if not line.strip(',; \t"'):
+        if not line.strip(',; \t"') or (number == 1 and line.strip('"').startswith("sep=")):  # Excel's own hint
             continue
-        if len(_PROSE.findall(line)) < 3 or _DATA.search(line) or len(notes) == 8:
+        under_heading = titles.get(number - 1, "").isalpha()  # a column's name is the last line above its data
+        if under_heading or len(titles) == _MAX_TITLES or not _is_prose(line):
+            notes = [f"line {at}, {excerpt(title)}, was skipped as a title" for at, title in titles.items()]
             return "\n" * (number - 1) + text.split("\n", number - 1)[-1], notes
-        notes.append(f"line {number}, {excerpt(line)}, was skipped as a title")
+        titles[number] = line
     return text, []
+
+
+def _is_prose(line: str) -> bool:
+    words = _PARAMETERS.sub("", line[:1000])
+    return len(_PROSE.findall(words)) >= 3 and not ("#" in words or _DATA.search(words) or _NUMBER_CELL.search(words))
+
+
+def require_aligned_gaps(text: str) -> None:
+    """An empty column is harmless, but a cell that is left empty for 0 or I would shift its row."""
+    if "[" in text or not any(mark in text for mark in ",;\t") or not _EMPTY_CELL.search(text):
+        return
+    filled = [
+        (number, cells)
+        for number, line in enumerate(text.split("\n"), 1)
+        if (cells := [at for at, cell in enumerate(CELL_END.split(line)) if cell.strip(' "')])
+    ]
+    for number, cells in filled:
+        if cells != filled[0][1]:
+            raise at_line(number, f"its empty cells differ from those of line {filled[0][0]}: fill in each")
 
 
 def has_letters(text: str) -> bool:

@@ -40,7 +40,7 @@ def circuit_text(rbm: RBM) -> str:
         *_line("CX", _encoder(form.elimination)),
         *_line("X", np.flatnonzero(origin)),
         *_line("CZ", gf2.take(form.cliques, sizes == 2).indices),
-        *(line for row in np.flatnonzero(sizes > 2) for line in _parity_phase(gf2.support(form.cliques, row))),
+        *(line for row in np.flatnonzero(sizes > 2).tolist() for line in _parity_phase(gf2.support(form.cliques, row))),
         *_line("S", np.flatnonzero(turns == 1)),
         *_line("Z", np.flatnonzero(turns == 2)),
         *_line("S_DAG", np.flatnonzero(turns == 3)),

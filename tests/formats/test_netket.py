@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+
+import stabrbm
+from stabrbm import RBM, Hamiltonian, StabrbmError
+
+nk = pytest.importorskip("netket")
+
+SPACES = {
+    "qubit": nk.hilbert.Qubit,
+    "spin": lambda size: nk.hilbert.Spin(0.5, size),
+    "inverted": lambda size: nk.hilbert.Spin(0.5, size, inverted_ordering=True),
+}
+every_space = pytest.mark.parametrize("space", SPACES.values(), ids=SPACES)
+
+
+def assert_same_state(state, vector):
+    """NetKet's first qubit is the highest bit of the index, and ours is the lowest."""
+    theirs = np.asarray(state.to_array()).reshape((2,) * state.hilbert.size).T.ravel()
+    assert abs(np.vdot(theirs, vector)) == pytest.approx(1, abs=1e-10)
+
+
+def mean(state, operator):
+    vector = np.asarray(state.to_array())
+    return np.vdot(vector, operator.to_sparse() @ vector)
+
+
+@every_space
+def test_an_asymmetric_state_and_an_odd_number_of_ys_agree(space):
+    rng = np.random.default_rng(0)
+    rbm = RBM(*(0.4 * (rng.normal(size=shape) + 1j * rng.normal(size=shape)) for shape in (3, 2, (2, 3))))
+    h = Hamiltonian.from_terms([(0.7, "YZ_"), (-1.1, "X_Y"), (0.4, "Z__"), (0.3, "YYY")])
+    state = stabrbm.to_netket(rbm, space(3))
+    assert_same_state(state, rbm.state_vector())
+    assert mean(state, stabrbm.to_netket(h, space(3))) == pytest.approx(rbm.expectation(h))
+    assert mean(state, nk.operator.spin.sigmaz(space(3), 0)) == pytest.approx(rbm.expectation("Z0"))
+    assert abs(stabrbm.from_netket(state).overlap(rbm)) == pytest.approx(1)
+
+
+@every_space
+def test_the_toric_state_has_its_energy_and_no_variance(space):
+    code = stabrbm.make_code("toric2d", size=3)
+    rbm = stabrbm.solve(code)
+    state = stabrbm.to_netket(rbm, space(18), n_samples=512, seed=0)
+    energy = state.expect(stabrbm.to_netket(Hamiltonian.from_code(code), space(18)))
+    assert energy.mean == pytest.approx(-18, abs=1e-10)
+    assert energy.variance < 1e-20
+    spins = np.where(np.asarray(state.samples).reshape(-1, 18) == state.hilbert.local_states[0], 1, -1)
+    assert np.isfinite(rbm.log_amplitude(spins).real).all()
+    assert len(np.unique(spins, axis=0)) > 0.6 * min(512, 2**rbm.form.dimension)
+
+
+def test_one_chain_visits_the_whole_support_evenly():
+    rbm = stabrbm.solve(stabrbm.as_code(["XXXX", "-ZZ__", "__ZZ", "XX__"]))
+    sampler = stabrbm.netket_sampler(rbm, n_chains=1, sweep_size=16)
+    samples = np.asarray(stabrbm.to_netket(rbm, sampler=sampler, n_samples=2000, seed=1).samples).reshape(-1, 4)
+    _, counts = np.unique(samples, axis=0, return_counts=True)
+    assert len(counts) == 4
+    assert ((counts - 500) ** 2 / 500).sum() < 20
+
+
+def test_a_network_in_another_basis_needs_that_basis_named():
+    code = stabrbm.as_code(["XY_", "-ZZZ", "__Z"])
+    rbm = stabrbm.solve(code, basis="XYZ")
+    with pytest.raises(StabrbmError, match="basis=network.basis"):
+        stabrbm.to_netket(rbm)
+    state = stabrbm.to_netket(rbm, basis=rbm.basis)
+    assert mean(state, stabrbm.to_netket(Hamiltonian.from_code(code), basis=rbm.basis)) == pytest.approx(-3)
+
+
+@pytest.mark.parametrize("field", [{"hx": 0.2, "hz": 0.2}, {"hz": 0.3}])
+def test_a_trained_state_with_features(field):
+    h = Hamiltonian.from_code(stabrbm.make_code("toric2d", size=2), **field)
+    trained = stabrbm.train(h, steps=5, start="exact", basis="Z", seed=0).state
+    assert trained.ansatz.num_features > 9
+    state = stabrbm.to_netket(trained, SPACES["qubit"](8), n_samples=2048, seed=0)
+    assert_same_state(state, trained.state_vector())
+    energy = state.expect(stabrbm.to_netket(h, state.hilbert))
+    assert abs(energy.mean - h.expectation(trained.state_vector())) < 5 * energy.error_of_mean + 1e-9
+
+
+@every_space
+@pytest.mark.parametrize("biases", [True, False])
+def test_a_symmetric_network_comes_back(space, biases):
+    group = nk.graph.Chain(4).translation_group()
+    model = nk.models.RBMSymm(group, alpha=2, param_dtype=complex, use_hidden_bias=biases, use_visible_bias=biases)
+    state = nk.vqs.FullSumState(space(4), model, seed=0)
+    configurations = np.asarray(state.hilbert.all_states())
+    ours = stabrbm.from_netket(state).log_amplitude(np.where(configurations == state.hilbert.local_states[0], 1, -1))
+    np.testing.assert_allclose(np.exp(ours), np.exp(state.log_value(configurations)))
+
+
+def test_a_network_without_neurons():
+    rbm = RBM([0.3, -0.2j], [], np.zeros((0, 2)))
+    assert_same_state(stabrbm.to_netket(rbm), rbm.state_vector())
+
+
+def test_what_does_not_fit_is_refused():
+    rbm = RBM([0, 0], [0.1], [[0.2, 0.3]])
+    for hilbert in (nk.hilbert.Qubit(3), nk.hilbert.Spin(1, 2), nk.hilbert.Spin(0.5, 2, total_sz=0)):
+        with pytest.raises(StabrbmError, match="Hilbert space"):
+            stabrbm.to_netket(rbm, hilbert)
+    for model, cause in (
+        (nk.models.Jastrow(), "Jastrow"),
+        (nk.models.RBM(activation=nk.nn.activation.log_tanh), "activation"),
+    ):
+        with pytest.raises(StabrbmError, match=cause):
+            stabrbm.from_netket(nk.vqs.FullSumState(nk.hilbert.Qubit(2), model))
