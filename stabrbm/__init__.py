@@ -29,6 +29,9 @@ from stabrbm.registry.parameters import Size
 from stabrbm.solver.numeric import NumericSearchError
 from stabrbm.solver.obstruction import NoLocalNetworkError
 from stabrbm.solver.solve import solve
+from stabrbm.sweeps.result import Sweep, load_sweep
+from stabrbm.sweeps.run import sweep
+from stabrbm.sweeps.transitions import Transition
 from stabrbm.verify.certificate import Certificate, certify
 from stabrbm.verify.stim_check import CrossCheck, cross_check
 from stabrbm.vmc.measurement import measure, measure_all, renyi_entropy
@@ -58,9 +61,11 @@ __all__ = [
     "StabilizerCode",
     "StabrbmError",
     "StringOperator",
+    "Sweep",
     "Syndrome",
     "TooLargeError",
     "TrainedState",
+    "Transition",
     "UnitCell",
     "as_code",
     "certify",
@@ -71,6 +76,7 @@ __all__ = [
     "graph_code",
     "hookimpl",
     "load",
+    "load_sweep",
     "make_code",
     "make_hamiltonian",
     "measure",
@@ -87,6 +93,7 @@ __all__ = [
     "require_size",
     "solve",
     "standard_observables",
+    "sweep",
     "to_netket",
     "to_stim_circuit",
     "to_stim_stabilizers",

@@ -1,0 +1,103 @@
+"""`stabrbm sweep`."""
+
+import dataclasses
+import hashlib
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import stabrbm
+from stabrbm import StabilizerCode, StabrbmError, Sweep
+from stabrbm.cli.codes import TakesFamily
+from stabrbm.cli.inputs import load_code, names_files, source_argument, split_arguments
+from stabrbm.cli.report import json_option, printable, show
+from stabrbm.cli.train import training_options
+from stabrbm.registry.lookup import FIELDS
+from stabrbm.sweeps.store import PICTURE, TABLE
+
+_PLACEMENT = ("scheduler", "threads")  # options that leave the result as it is
+
+
+@click.command(cls=TakesFamily)
+@source_argument
+@click.option(
+    "-o", "--output", metavar="FOLDER", help="Where the sweep is kept. By default it is named after the sweep."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on Dask: tcp://HOST:8786, or a scheduler's .json file.")
+@click.option("--threads", type=int, help="The cores to use: by default all. On Dask, those of each job: by default 1.")
+@training_options
+@click.option("--max-seconds", type=float, help="Stop each training after so long.")
+@json_option
+def sweep(source: tuple[str, ...], output: str | None, as_json: bool, **options: Any) -> None:
+    """Train over one or two ranges, and find the transition. The same command resumes an interrupted sweep.
+
+    A range is START:STOP:COUNT, or values with commas between them. Given a sweep's folder alone, it reports on
+    that sweep and writes its CSV and its plot again. It exits with status 1 if a point failed.
+
+    \b
+    Examples:
+      stabrbm sweep cluster-ising size=50 v=0:1.5:16 -o runs/
+      stabrbm sweep toric2d size=3 hx=0:0.5:6 hz=0:0.8:9 -o plane/
+      stabrbm sweep hx.mtx hz.mtx hz=0.1,0.2,0.4 -o mine/ --scheduler tcp://127.0.0.1:8786
+      stabrbm sweep runs/
+    """
+    names, parameters = split_arguments(source)
+    if len(names) == 1 and not parameters and Path(names[0]).is_dir():
+        result = _reopened(names[0], output)
+        output = names[0]
+    else:
+        subject, parameters = _subject(names, parameters)
+        output = output or _default_folder(source, options)
+        try:
+            result = stabrbm.sweep(subject, parameters, output=output, progress=sys.stderr.isatty(), **options)
+        except KeyboardInterrupt:
+            click.echo("Interrupted. The finished points are saved, and the same command resumes.", err=True)
+            raise
+    _report(result, Path(output), as_json=as_json)
+    if result.failures:
+        sys.exit(1)
+
+
+def _subject(names: list[str], parameters: dict[str, str]) -> tuple[str | StabilizerCode, dict[str, str]]:
+    if not names_files(names):
+        return names[0], parameters
+    code = load_code(names, {key: value for key, value in parameters.items() if key not in FIELDS})
+    code.name = " ".join(Path(name).name for name in names)
+    return code, {key: value for key, value in parameters.items() if key in FIELDS}
+
+
+def _default_folder(source: tuple[str, ...], options: dict[str, Any]) -> str:
+    chosen = {key: value for key, value in options.items() if key not in _PLACEMENT}
+    return f"sweep-{hashlib.sha256(json.dumps([source, chosen], sort_keys=True).encode()).hexdigest()[:8]}"
+
+
+def _reopened(folder: str, output: str | None) -> Sweep:
+    if output is not None:
+        raise StabrbmError("a saved sweep is drawn in its own folder, so leave out -o")
+    result = stabrbm.load_sweep(folder)
+    result.to_csv(Path(folder, TABLE))
+    result.plot(Path(folder, PICTURE))
+    return result
+
+
+def _report(result: Sweep, folder: Path, *, as_json: bool) -> None:
+    saved = {"csv": str(folder / TABLE), "plot": str(folder / PICTURE)}
+    if as_json:
+        fields: dict[str, Any] = {"sweep": result.title, "complete": result.is_complete}
+        fields["transitions"] = [dataclasses.asdict(each) for each in result.transitions]
+        fields["transition"] = next(iter(fields["transitions"]), None) if len(result.axes) == 1 else None
+        fields["failures"] = [{"at": place, "reason": why} for place, why in result.failures]
+        return show(fields | {"findings": result.findings, **saved, "points": result.rows}, as_json=True)
+    statuses, stops = (result[column].ravel().tolist() for column in ("status", "stopped"))
+    points = ", ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
+    frozen = stops.count("frozen")
+    doubt = f"the chains did not mix at {frozen} of the points: see the column `stopped`" if frozen else None
+    show({"sweep": result.title, "points": points, "warning": doubt, **saved}, as_json=False)
+    failures = [
+        f"failed at {' '.join(f'{k}={v:g}' for k, v in place.items())}: {why}" for place, why in result.failures
+    ]
+    lead = "Transition: " if len(result.axes) == 1 and result.transitions else ""
+    return click.echo("\n".join(map(printable, ["", *failures, *(lead + each for each in result.findings)])))

@@ -1,0 +1,1 @@
+"""Phase diagrams: training over a grid of parameters, here or on a cluster."""

@@ -1,0 +1,90 @@
+"""Where a sweep's jobs run: on threads here, on the user's executor, or on a Dask cluster."""
+
+import contextlib
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from stabrbm._extras import require
+from stabrbm.errors import StabrbmError
+from stabrbm.registry.families import one_line
+from stabrbm.vmc.options import whole_number
+from stabrbm.vmc.workers import available_cores
+
+_CONNECT_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Pool:
+    executor: Executor
+    threads: Callable[[int], int]
+    """The threads for one job, when so many branches are unfinished."""
+    on_step: Callable[[object], None] | None = None
+    """Raises inside a job once the sweep has been given up."""
+
+
+def open_pool(executor: Any, scheduler: Any, threads: int | None) -> contextlib.AbstractContextManager[Pool]:
+    """An executor or a client that the user made is left running."""
+    if threads is not None:
+        whole_number(threads, "threads", most=1024)
+    if executor is not None and scheduler is not None:
+        raise StabrbmError("give an executor or a scheduler, not both")
+    if hasattr(executor, "get_executor"):
+        executor, scheduler = None, executor
+    if scheduler is not None:
+        return _on_dask(scheduler, threads or 1)
+    if executor is None:
+        return _on_threads(threads or available_cores())
+    if not hasattr(executor, "submit"):
+        raise StabrbmError(f"executor must be a concurrent.futures executor, not {type(executor).__name__}")
+    return contextlib.nullcontext(Pool(executor, lambda _: threads or 1))
+
+
+@contextlib.contextmanager
+def _on_threads(cores: int) -> Iterator[Pool]:
+    """The kernels release the GIL, and threads need no `__main__` guard. The branches share the cores out."""
+    over = threading.Event()
+
+    def on_step(_: object) -> None:
+        if over.is_set():
+            raise CancelledError
+
+    with ThreadPoolExecutor(cores, thread_name_prefix="stabrbm-sweep") as executor:
+        try:
+            yield Pool(executor, lambda branches: max(cores // branches, 1), on_step)
+        finally:
+            over.set()
+
+
+@contextlib.contextmanager
+def _on_dask(scheduler: Any, threads: int) -> Iterator[Pool]:
+    """Dask runs a job again elsewhere if its worker dies, and a job's arguments alone decide its result."""
+    distributed = require("distributed", extra="dask")
+    is_client = isinstance(scheduler, distributed.Client)
+    with contextlib.nullcontext(scheduler) if is_client else contextlib.closing(_connect(scheduler)) as client:
+        if not client.nthreads():
+            logging.getLogger("stabrbm").warning("The Dask scheduler has no workers yet. Waiting for one.")
+        yield Pool(client.get_executor(pure=False), lambda _: threads)
+
+
+def _connect(scheduler: Any) -> Any:
+    distributed = require("distributed", extra="dask")
+    where = {"address": scheduler}
+    if isinstance(scheduler, os.PathLike) or str(scheduler).endswith(".json"):
+        if not os.path.isfile(scheduler):  # noqa: PTH113 - Dask would wait for it without end
+            raise StabrbmError(f"the scheduler file {scheduler} does not exist: start the scheduler first")
+        where = {"scheduler_file": os.fspath(scheduler)}
+    elif not scheduler:
+        raise StabrbmError("the scheduler's address is empty: give one such as tcp://127.0.0.1:8786")
+    try:
+        return distributed.Client(**where, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except OSError as error:
+        raise StabrbmError(
+            f"the Dask scheduler at {scheduler} does not answer: check the address, and that `dask scheduler` runs"
+        ) from error
+    except Exception as error:
+        raise StabrbmError(f"cannot use {scheduler} as a Dask scheduler ({one_line(error)})") from error

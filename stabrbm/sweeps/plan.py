@@ -1,0 +1,97 @@
+"""`Plan`: which sweep this is, and the order in which it visits its points."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stabrbm._types import Array
+
+DIRECTIONS = ("up", "down")
+
+
+class Stop(NamedTuple):
+    """One training: a point, by its place in the flattened grid, and the direction that it is reached in."""
+
+    point: int
+    direction: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that is known before any training. JSON holds every field."""
+
+    name: str
+    fixed: dict[str, Any]
+    axes: dict[str, list[float]]
+    """The values of each swept parameter. The last varies fastest."""
+    along: str | None
+    """The parameter along which weights are carried. None if each one changes the number of qubits."""
+    options: dict[str, Any]
+    """The seed and the options of `train`."""
+    digests: list[str | None]
+    """A hash of each point's Hamiltonian and observables. None where it could not be built."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(len, self.axes.values()))
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def title(self) -> str:
+        return " ".join([self.name, *(f"{key}={value}" for key, value in self.fixed.items())])
+
+    def place(self, point: int) -> dict[str, float]:
+        indices = np.unravel_index(point, self.shape)
+        return {name: values[index] for (name, values), index in zip(self.axes.items(), indices, strict=True)}
+
+    @cached_property
+    def lines(self) -> list[list[int]]:
+        """The points that hand weights on to each other, in rising order."""
+        axis = None if self.along is None else list(self.axes).index(self.along)
+        lines: list[list[int]] = lines_of(self.shape, axis).tolist()
+        return lines
+
+    @property
+    def directions(self) -> tuple[str, ...]:
+        return DIRECTIONS[: 1 if self.along is None else 2]
+
+    @cached_property
+    def branches(self) -> list[list[Stop]]:
+        """Each line in each direction. The branches are independent, and each must run in order."""
+        return [
+            [Stop(point, direction) for point in (line if direction == "up" else line[::-1])]
+            for line in self.lines
+            for direction in self.directions
+        ]
+
+    def difference(self, other: "Plan") -> str | None:
+        """How the two are different sweeps, if they are. What they are called does not count."""
+        if list(self.axes.items()) != list(other.axes.items()):
+            return f"the ranges, which there are {' '.join(_spelt(*axis) for axis in self.axes.items())}"
+        pairs = zip(self.digests, other.digests, strict=True)
+        if self.along != other.along or any(ours and theirs and ours != theirs for ours, theirs in pairs):
+            return "the Hamiltonian or its observables"
+        for key in self.options | other.options:
+            if self.options.get(key) != other.options.get(key):
+                return f"the option {key}, which there is {self.options.get(key, 'left out')}"
+        return None
+
+    def completed_by(self, other: "Plan") -> "Plan":
+        """With the points that only the other could build."""
+        return replace(self, digests=[ours or theirs for ours, theirs in zip(self.digests, other.digests, strict=True)])
+
+
+def lines_of(shape: tuple[int, ...], axis: int | None) -> Array:
+    """The flat indices of a grid, one row for each line along `axis`, or for each point if there is no axis."""
+    points = np.arange(np.prod(shape)).reshape(shape)
+    return points.reshape(-1, 1) if axis is None else np.moveaxis(points, axis, -1).reshape(-1, shape[axis])
+
+
+def _spelt(name: str, values: list[float]) -> str:
+    return f"{name}={values[0]:g}:{values[-1]:g}:{len(values)}"

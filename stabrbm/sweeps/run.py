@@ -1,0 +1,122 @@
+"""`sweep`: a phase diagram over one or two parameters."""
+
+import contextlib
+import json
+import logging
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+
+from stabrbm._types import FilePath
+from stabrbm.errors import StabrbmError
+from stabrbm.sweeps.executors import open_pool
+from stabrbm.sweeps.grid import Grid, Subject
+from stabrbm.sweeps.relay import Relay
+from stabrbm.sweeps.result import Sweep
+from stabrbm.sweeps.store import PICTURE, TABLE, Folder, Store
+from stabrbm.vmc.options import whole_number
+
+_TABLE_SHARE = 0.02  # of the time may go to rewriting the CSV while the sweep runs
+_DEFAULTS = {"features": True, "symmetry": "auto", "basis": "auto"}
+
+
+def sweep(
+    subject: Subject,
+    parameters: Mapping[str, Any] | None = None,
+    /,
+    *,
+    output: FilePath | None = None,
+    executor: Executor | None = None,
+    scheduler: Any = None,
+    threads: int | None = None,
+    progress: bool = False,
+    callback: Callable[[Sweep], object] | None = None,
+    seed: int = 0,
+    logical: str | None = None,
+    filters: int | None = None,
+    features: bool = True,
+    radius: float | None = None,
+    symmetry: Any = "auto",
+    real: bool | None = None,
+    basis: str = "auto",
+    samples: int | str | None = None,
+    steps: int | None = None,
+    max_steps: int | None = None,
+    max_seconds: float | None = None,
+    **named: Any,
+) -> Sweep:
+    """Train over a grid, carrying the weights up and down each line, and keep the lower branch at each point.
+
+    `subject` is a registered model or code family, a `StabilizerCode` in the fields `hx`, `hy` and `hz`, or a
+    function that returns a `Hamiltonian`. Its parameters come by keyword, or in `parameters` if an option has the
+    same name. One or two are ranges: "START:STOP:COUNT", or a sequence of numbers.
+
+    - `output`: a folder that gets each training as it ends, the CSV and the plot. The same call resumes from it.
+    - `executor`: any `concurrent.futures` executor. By default the sweep runs on threads, one for each core.
+    - `scheduler`: a Dask scheduler's address or scheduler file, or a Dask client or cluster.
+    - `threads`: the cores to use here. With an executor or a scheduler, the threads of each job, by default 1.
+    - `callback`: called with the sweep so far after each training.
+
+    The rest are the options of `train`, for each point. Unless `max_seconds` cuts in, the seed fixes the result,
+    wherever it runs and however often it is interrupted.
+
+    >>> sweep("cluster-ising", size=50, v="0:1.5:16", output="runs")  # doctest: +SKIP
+    """
+    if parameters is not None and not isinstance(parameters, Mapping):
+        raise StabrbmError('name the parameter that is swept, as in sweep("toric2d", size=4, hz="0:0.6:13")')
+    if twice := named.keys() & (parameters or {}).keys():
+        raise StabrbmError(f"the parameter {min(twice)} is given twice")
+    options: dict[str, Any] = {"seed": whole_number(seed, "seed", least=0), "logical": logical, "samples": samples}
+    options |= {"filters": filters, "features": features, "radius": radius, "symmetry": symmetry, "real": real}
+    options |= {"basis": basis, "steps": steps, "max_steps": max_steps, "max_seconds": max_seconds}
+    grid = Grid(subject, {**(parameters or {}), **named}, _chosen(options))
+    with open_pool(executor, scheduler, threads) as pool:
+        store = Store(grid.plan) if output is None else Folder.for_plan(output, grid.plan)
+        try:
+            _follow(Relay(grid, store, pool), progress, callback)
+        finally:
+            if isinstance(store, Folder):
+                Sweep(store).to_csv(store.path / TABLE) if store.visits else store.abandon()
+    return _concluded(store)
+
+
+def _chosen(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that differ from their defaults, as JSON holds them."""
+    try:
+        plain = json.loads(json.dumps(options, default=lambda value: np.asarray(value).tolist()))
+    except ValueError:
+        raise StabrbmError("the options of training must be numbers, text or lists of them") from None
+    return {key: value for key, value in plain.items() if value != _DEFAULTS.get(key)}
+
+
+def _follow(relay: Relay, progress: bool, callback: Callable[[Sweep], object] | None) -> None:
+    from tqdm.auto import tqdm
+
+    store, due = relay.store, 0.0
+    total = store.plan.size * len(store.plan.directions)
+    bar = tqdm(total=total, initial=len(store.visits), unit="training", smoothing=0, disable=not progress)
+    with bar, contextlib.closing(relay.run()) as trainings:
+        for _ in trainings:
+            if store.path is not None and (began := time.monotonic()) >= due:
+                Sweep(store).to_csv(store.path / TABLE)
+                due = began + (time.monotonic() - began) / _TABLE_SHARE
+            bar.update()
+            if callback is not None:
+                callback(Sweep(store))
+
+
+def _concluded(store: Store) -> Sweep:
+    result = Sweep(store)
+    if not store.visits:
+        raise StabrbmError(f"every point failed: {result.failures[0][1]}")
+    if store.path is not None:
+        result.plot(store.path / PICTURE)
+    if result.failures:
+        count, (place, why) = len(result.failures), result.failures[0]
+        logging.getLogger("stabrbm").warning(
+            "Warning: %d of %d points failed, the first at %s: %r", count, store.plan.size, place, why
+        )
+    return result
