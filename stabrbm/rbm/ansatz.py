@@ -60,6 +60,11 @@ class Ansatz:
         kept: Array = gf2.weights(gf2.matmul(flips, gf2.transpose(self.constraints))) == 0
         return kept
 
+    def contains(self, bits: Array) -> Array:
+        """A mask of the configurations (count, N) of x that satisfy the constraints."""
+        inside: Array = (self.parities == gf2.dot(self.constraints, bits.T).T).all(axis=1)
+        return inside
+
     def layers(self, parameters: Array) -> tuple[Array, Csr]:
         """v and W."""
         neuron, feature, parameter = self.links

@@ -80,7 +80,7 @@ class TrainedState:
         ansatz, logs = self.ansatz, np.full(len(words), -np.inf, complex)
         for first in range(0, len(words), _CHUNK):
             bits = packed.to_bits(words[first : first + _CHUNK], self.num_qubits)
-            allowed = np.flatnonzero((ansatz.parities == gf2.dot(ansatz.constraints, bits.T).T).all(axis=1))
+            allowed = np.flatnonzero(ansatz.contains(bits))
             values = 1 - 2 * gf2.dot(ansatz.features[:-1], bits[allowed].T).T.astype(np.int8)
             logs[first + allowed] = self.network.log_amplitude(values)
         return logs
@@ -123,7 +123,7 @@ class TrainedState:
             parameters.shape != (ansatz.num_parameters,)
             or not np.isfinite(parameters).all()
             or chains.shape[1:] != (ansatz.num_qubits,)
-            or not (len(chains) > 1 and np.isin(chains, (1, -1)).all())
+            or not (len(chains) > 1 and np.isin(chains, (1, -1)).all() and ansatz.contains(chains < 0).all())
         ):
             raise StabrbmError("its parameters or its chains do not fit its network, so the file is damaged")
         basis = bases.checked(archive.metadata["basis"], ansatz.num_qubits)

@@ -7,7 +7,6 @@ import numpy as np
 
 from stabrbm._types import Array
 from stabrbm.codes.hamiltonian import Hamiltonian
-from stabrbm.vmc.reconfiguration import Tangent
 from stabrbm.vmc.sources import Draw, Sampled, Summed
 from stabrbm.vmc.statistics import Estimate
 
@@ -91,8 +90,7 @@ def advance(source: Sampled | Summed, now: Progress, rng: np.random.Generator, *
     draw = source.draw(now.parameters, chains, rng, now.power)
     if now.is_worse(draw.estimate):
         return _take_back(now, draw)
-    engine = source.engine
-    tangent = Tangent(draw.batch.jacobian, draw.weights, is_complex=engine.ansatz.is_complex, workers=engine.workers)
+    tangent = source.engine.tangent(draw.batch, draw.weights)
     downhill = -tangent.deviations(draw.batch.values.ravel())
     echo = tangent.change(now.direction)
     rate, shift = _adapt(now, _slope_and_spread(echo, downhill), damping)

@@ -10,11 +10,12 @@ from stabrbm._types import Array
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.rbm.ansatz import Ansatz
 from stabrbm.vmc import tables
+from stabrbm.vmc.reconfiguration import Outer, Tangent
 from stabrbm.vmc.tables import LANES
 from stabrbm.vmc.workers import Workers
 
 _LOG_RANGE = 650.0  # of a product of doubles, with a margin
-_JOB_WORK = 200_000  # neuron updates in one job: enough to hide the cost of the call
+_JOB_WORK = 500_000  # neuron updates in one job: enough to hide the cost of the call
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,12 @@ class Batch:
     """Shape (blocks, sweeps, N, LANES), if asked for."""
     jacobian: Array
     """d log psi / d parameter, one column a sample: real parts above imaginary ones. The next batch reuses it."""
-    acceptance: float
+    rates: Array
+    """How often each move was taken."""
+
+    @property
+    def acceptance(self) -> float:
+        return float(self.rates.sum() / max(len(self.rates), 1))
 
 
 def to_blocks(spins: Array) -> Array:
@@ -51,7 +57,7 @@ class Engine:
         self._moves = tables.flips(ansatz, ansatz.moves)
         self._terms = tables.terms(ansatz, operator)
         self._scratch = [tables.scratch(ansatz) for _ in range(workers.threads)]
-        self._jacobian = np.empty((0, 0))
+        self._outer = Outer.of(ansatz)
         neuron, feature, parameter = ansatz.links
         hidden, count = ansatz.num_hidden, ansatz.num_parameters
         self._to_visible = csr_array(
@@ -59,8 +65,7 @@ class Engine:
         )
         self._to_reach = csr_array((np.ones(len(neuron)), (neuron, parameter)), (hidden + 1, count))[:hidden]
         self.work = len(neuron) + sum(
-            len(flips.inputs.index) + len(flips.neurons.index) + 10 * len(flips.features.start)
-            for flips in (self._moves, self._terms.flips)
+            len(flips.records) // 2 + 10 * len(flips.features.start) for flips in (self._moves, self._terms.flips)
         )
         """Roughly, the vector operations that one sample takes."""
 
@@ -92,6 +97,10 @@ class Engine:
         """The batch of the given configurations."""
         return self._run(factors, blocks, np.empty((len(blocks), 1, 0, LANES)), 1, False, jacobian)
 
+    def tangent(self, batch: Batch, weights: Array) -> Tangent:
+        is_complex = self.ansatz.is_complex
+        return Tangent(batch.jacobian, weights, is_complex=is_complex, workers=self.workers, outer=self._outer)
+
     def _run(
         self, factors: tables.Factors, chains: Array, uniforms: Array, kept: int, spins: bool, jacobian: bool
     ) -> Batch:
@@ -102,7 +111,7 @@ class Engine:
             np.empty((3, blocks, kept, LANES)),
             np.empty((blocks, kept, self.ansatz.num_qubits if spins else 0, LANES)),
             self._jacobian_of(count) if jacobian else np.empty((0, 0)),
-            np.empty((blocks, LANES)),
+            np.zeros((blocks, uniforms.shape[2], LANES)),
         )
         share = max(1, _JOB_WORK // (self.work * max(uniforms.shape[1], 1)))
 
@@ -115,11 +124,10 @@ class Engine:
         real, imaginary, log_mass = out.values
         values = real.astype(complex)
         values.imag = imaginary
-        return Batch(values, log_mass, out.spins, out.jacobian[:, :count], out.taken.sum() / max(uniforms.size, 1))
+        rates = out.taken.sum(axis=(0, 2)) / (blocks * uniforms.shape[1] * LANES)
+        return Batch(values, log_mass, out.spins, out.jacobian[:, :count], rates)
 
     def _jacobian_of(self, count: int) -> Array:
         # One spare vector a row keeps the rows from sharing cache sets when `count` is a power of two.
-        shape = (self.ansatz.num_parameters * (1 + self.ansatz.is_complex), count + LANES)
-        if self._jacobian.shape != shape:
-            self._jacobian = tables.aligned(shape)
-        return self._jacobian
+        rows = self.ansatz.num_parameters * (1 + self.ansatz.is_complex)
+        return self.workers.buffer("jacobian", (rows, count + LANES))

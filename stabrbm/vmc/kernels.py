@@ -11,6 +11,7 @@ from typing import Any
 from stabrbm._jit import kernel
 from stabrbm._types import Array
 from stabrbm.vmc.lanes import (
+    at,
     conjugate,
     exponent,
     fill,
@@ -71,16 +72,20 @@ def _parity(strings: Rows, row: int, features: Array) -> Lanes:
 
 
 @_helper
-def _product(rows: Rows, parameter: Array, row: int, table: Array, features: Array) -> Lanes:
-    """The product of one tabulated factor for each feature of a row, chosen by that feature's sign."""
-    k = rows.start[row]
-    product = select(load(features, rows.index[k]), table[parameter[k], 0], table[parameter[k], 1])
-    k += 1
-    while k < rows.start[row + 1]:
-        p = parameter[k]
-        product = product * select(load(features, rows.index[k]), table[p, 0], table[p, 1])
-        k += 1
-    return product
+def _factor(records: Array, k: int, table: Array, features: Array) -> Lanes:
+    p = 2 * at(records, k + 1)
+    return select(load(features, at(records, k)), at(table, p), at(table, p + 1))
+
+
+@_helper
+def _product(records: Array, first: int, table: Array, features: Array) -> tuple[Lanes, int]:
+    """The product of one tabulated factor for each input of a record, and where the next record begins."""
+    product = _factor(records, first + 2, table, features)
+    k, end = first + 4, at(records, first + 1)
+    while k < end:
+        product = product * _factor(records, k, table, features)
+        k += 2
+    return product, end
 
 
 @_helper
@@ -98,35 +103,38 @@ def _prepare(wiring: Wiring, factors: Factors, work: Scratch) -> None:
     """Compute the features and every E_j from the spins."""
     for a in range(len(work.features)):
         store(work.features, a, _parity(wiring.features, a, work.features))
+    k = 0
     for j in range(len(work.cached)):
-        store(work.cached, j, _product(wiring.inputs, wiring.input_parameter, j, factors.half, work.features))
+        product, k = _product(wiring.inputs, k, factors.half, work.features)
+        store(work.cached, j, product)
 
 
 @_helper
 def _propose(moves: Flips, move: int, uniform: Lanes, factors: Factors, work: Scratch) -> Lanes:
     """Offer one move to every chain by the heat-bath rule. Returns 1 where it was taken, else 0."""
-    first, last = moves.neurons.start[move], moves.neurons.start[move + 1]
+    k, count = at(moves.first_record, move), at(moves.neurons.start, move + 1) - at(moves.neurons.start, move)
     ratio = fill(work.features, 1.0)
     scale = 2.0 * _visible_change(moves, move, factors, work.features)
-    for low in range(first, last, factors.chunk):
+    for low in range(0, count, factors.chunk):
         before = fill(work.features, 1.0)
-        for touch in range(low, min(low + factors.chunk, last)):
-            old = load(work.cached, moves.neurons.index[touch])
-            new = old * _product(moves.inputs, moves.input_parameter, touch, factors.flip, work.features)
-            store(work.proposed, touch - first, new)
-            ratio = ratio * norm(new + 1.0)
+        for touch in range(low, min(low + factors.chunk, count)):
+            old = load(work.cached, at(moves.records, k))
+            change, k = _product(moves.records, k, factors.flip, work.features)
+            store(work.proposed, touch, old * change)
+            ratio = ratio * norm(old * change + 1.0)
             before = before * norm(old + 1.0)
         ratio, scale = _rescale(ratio / before, scale)
     ratio = _exp2(factors.power * (scale + _log2(ratio)))
-    verdict = ratio * (1.0 - uniform) - uniform
-    for touch in range(first, last):
-        j = moves.neurons.index[touch]
-        store(work.cached, j, select(verdict, load(work.proposed, touch - first), load(work.cached, j)))
-    sign = select(verdict, -1.0, 1.0)
+    taken = select(ratio * (1.0 - uniform) - uniform, 1.0, 0.0)
+    first, left = at(moves.neurons.start, move), 1.0 - taken
+    for touch in range(count):
+        j = at(moves.neurons.index, first + touch)
+        # Written with `select`, this would compile to a masked store, which is very slow on AMD processors.
+        store(work.cached, j, load(work.proposed, touch) * taken + load(work.cached, j) * left)
     for k in range(moves.features.start[move], moves.features.start[move + 1]):
         a = moves.features.index[k]
-        store(work.features, a, load(work.features, a) * sign)
-    return select(verdict, 1.0, 0.0)
+        store(work.features, a, load(work.features, a) * (left - taken))
+    return taken
 
 
 @_helper
@@ -150,13 +158,13 @@ def _activate(factors: Factors, work: Scratch) -> Lanes:
 @_helper
 def _ratio(flips: Flips, flip: int, factors: Factors, work: Scratch) -> Lanes:
     """psi(flipped) / psi, but for the phase from the visible layer."""
-    last = flips.neurons.start[flip + 1]
+    k, count = at(flips.first_record, flip), at(flips.neurons.start, flip + 1) - at(flips.neurons.start, flip)
     ratio = fill(work.cached, 1.0)
     scale = _visible_change(flips, flip, factors, work.features)
-    for low in range(flips.neurons.start[flip], last, factors.chunk):
-        for touch in range(low, min(low + factors.chunk, last)):
-            j = flips.neurons.index[touch]
-            change = _product(flips.inputs, flips.input_parameter, touch, factors.flip, work.features)
+    for low in range(0, count, factors.chunk):
+        for _ in range(min(factors.chunk, count - low)):
+            j = at(flips.records, k)
+            change, k = _product(flips.records, k, factors.flip, work.features)
             ratio = ratio * (load(work.off, j) + load(work.on, j) * change)
         ratio, scale = _rescale(ratio, scale)
     return ratio * _exp2(scale)
@@ -189,7 +197,7 @@ def _differentiate(wiring: Wiring, work: Scratch, jacobian: Array, column: int) 
     for p in range(count):
         total = fill(work.on, 0.0)
         for k in range(wiring.uses.start[p], wiring.uses.start[p + 1]):
-            total = total + load(work.on, wiring.use_neuron[k]) * load(work.features, wiring.uses.index[k])
+            total = total + load(work.on, at(wiring.use_neuron, k)) * load(work.features, at(wiring.uses.index, k))
         store(jacobian, p * stride + column, real(total))
         if len(jacobian) > count:
             store(jacobian, (count + p) * stride + column, imag(total))
@@ -219,11 +227,11 @@ def run_blocks(
         for i in range(qubits):
             store(work.features, i, load(chains, block * qubits + i))
         _prepare(wiring, factors, work)
-        taken = fill(chains, 0.0)
         for sweep in range(sweeps):
             for move in range(num_moves):
                 uniform = load(uniforms, (block * sweeps + sweep) * num_moves + move)
-                taken = taken + _propose(moves, move, uniform, factors, work)
+                taken = _propose(moves, move, uniform, factors, work)
+                store(out.taken, block * num_moves + move, load(out.taken, block * num_moves + move) + taken)
             if sweep >= sweeps - kept:
                 column = block * kept + sweep - (sweeps - kept)
                 log_mass = _activate(factors, work)
@@ -234,6 +242,5 @@ def run_blocks(
                     store(out.spins, column * qubits + i, load(work.features, i))
                 if len(out.jacobian):
                     _differentiate(wiring, work, out.jacobian, column)
-        store(out.taken, block, taken)
         for i in range(qubits if num_moves else 0):
             store(chains, block * qubits + i, load(work.features, i))

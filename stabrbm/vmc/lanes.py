@@ -211,6 +211,16 @@ def _fill(_: Any, array: Any, value: Any) -> Any:
     return _Lanes(_count(array.dtype))(array, value), lower
 
 
+def _at(_: Any, array: Any, index: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        item = builder.load(builder.gep(data, [context.cast(builder, values[1], index, types.intp)]))
+        return context.cast(builder, item, array.dtype, signature.return_type)
+
+    return (types.intp if isinstance(array.dtype, types.Integer) else array.dtype)(array, index), lower
+
+
 load = intrinsic(_load)  # load(array, row)
 store = intrinsic(_store)  # store(array, row, lanes)
 fill = intrinsic(_fill)  # fill(array, scalar): lanes of the array's type that all hold the scalar
+at = intrinsic(_at)  # at(array, k): array.flat[k], without the test for a negative k that doubles a tight loop

@@ -91,8 +91,8 @@ def _finite(estimate: Estimate) -> Estimate:
 
 def long_walk(
     engine: Engine, parameters: Array, chains: Array, samples: int, rng: np.random.Generator, *, spins: bool = False
-) -> tuple[Array, Array, float]:
-    """Local values (blocks, sweeps, LANES), spins if asked for, and the acceptance rate, after a warm-up."""
+) -> tuple[Array, Array, Array]:
+    """Local values (blocks, sweeps, LANES), spins if asked for, and each move's acceptance rate, after a warm-up."""
     require_memory(samples * (100.0 + 16 * spins * engine.ansatz.num_qubits), f"a run of {samples:,} samples")
     factors = engine.factors(parameters)
     sweeps = max(-(-samples // (len(chains) * LANES)), _FEWEST_SWEEPS)
@@ -104,7 +104,7 @@ def long_walk(
     return (
         np.concatenate([batch.values for batch in batches], axis=1),
         np.concatenate([batch.spins for batch in batches], axis=1),
-        float(np.mean([batch.acceptance for batch in batches])),
+        np.mean([batch.rates for batch in batches], axis=0),
     )
 
 

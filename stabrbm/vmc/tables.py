@@ -25,8 +25,7 @@ class Rows(NamedTuple):
 
 class Wiring(NamedTuple):
     features: Rows  # the spins of each feature
-    inputs: Rows  # the features of each neuron
-    input_parameter: Array
+    inputs: Array  # a record for each neuron
     uses: Rows  # for each parameter, the features that it multiplies
     use_neuron: Array
 
@@ -34,8 +33,8 @@ class Wiring(NamedTuple):
 class Flips(NamedTuple):
     features: Rows  # the features that each flip negates
     neurons: Rows  # the neurons that it touches
-    inputs: Rows  # for each such touch, the negated features that the neuron sees
-    input_parameter: Array
+    records: Array  # for each such touch, with the negated features that the neuron reads
+    first_record: Array
 
 
 class Terms(NamedTuple):
@@ -70,7 +69,7 @@ class Output(NamedTuple):
     values: Array  # (3, blocks, sweeps, LANES): the local value's two parts, and log |psi|^2
     spins: Array  # (blocks, sweeps, N or 0, LANES)
     jacobian: Array  # (P, 2P or 0, at least the number of samples)
-    taken: Array  # (blocks, LANES)
+    taken: Array  # (blocks, moves, LANES), counted up
 
 
 def _unsigned(values: Array) -> Array:
@@ -84,6 +83,16 @@ def _rows(matrix: Csr) -> Rows:
 def _starts(keys: Array, count: int) -> Array:
     """Where each key begins once `keys` are sorted."""
     return _unsigned(np.concatenate([[0], np.cumsum(np.bincount(keys, minlength=count))]))
+
+
+def _records(neurons: Array, starts: Array, feature: Array, parameter: Array) -> Array:
+    """For each neuron: its index, where its record ends, and a (feature, parameter) pair for each input.
+
+    One stream, read from end to end, leaves the inner loops enough registers.
+    """
+    ends = 2 * (starts[1:] + np.arange(1, len(starts)))
+    pairs = np.insert(np.stack([feature, parameter], axis=1), starts[:-1], np.stack([neurons, ends], axis=1), axis=0)
+    return _unsigned(pairs.ravel())
 
 
 def aligned(shape: tuple[int, ...], dtype: np.dtype[np.generic] | type = float) -> Array:
@@ -101,12 +110,12 @@ def scratch(ansatz: Ansatz) -> Scratch:
 
 def wiring(ansatz: Ansatz) -> Wiring:
     neuron, feature, parameter = ansatz.links
+    count = ansatz.num_hidden + 1
     by_neuron = np.argsort(neuron, kind="stable")
     by_parameter = np.argsort(parameter, kind="stable")
     return Wiring(
         _rows(ansatz.features),
-        Rows(_starts(neuron, ansatz.num_hidden + 1), _unsigned(feature[by_neuron])),
-        _unsigned(parameter[by_neuron]),
+        _records(np.arange(count), _starts(neuron, count).astype(int), feature[by_neuron], parameter[by_neuron]),
         Rows(_starts(parameter, ansatz.num_parameters), _unsigned(feature[by_parameter])),
         _unsigned(neuron[by_parameter]),
     )
@@ -124,11 +133,12 @@ def flips(ansatz: Ansatz, masks: Csr) -> Flips:
     order = np.argsort(touch, kind="stable")
     touches, first = np.unique(touch[order], return_index=True)
     flip, touched = np.divmod(touches, max(ansatz.num_hidden, 1))
+    inputs, neurons = np.append(first, len(order)), _starts(flip, masks.shape[0])
     return Flips(
         _rows(negated),
-        Rows(_starts(flip, masks.shape[0]), _unsigned(touched)),
-        Rows(_unsigned(np.append(first, len(order))), _unsigned(negated.indices[entry[order]])),
-        _unsigned(seen.data[order] - 1),
+        Rows(neurons, _unsigned(touched)),
+        _records(touched, inputs, negated.indices[entry[order]], seen.data[order] - 1),
+        _unsigned(2 * (inputs[neurons] + neurons)),
     )
 
 

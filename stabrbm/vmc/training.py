@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from stabrbm._types import FilePath
+from stabrbm._types import Array, FilePath
+from stabrbm.algebra import gf2
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.errors import StabrbmError
 from stabrbm.rbm.trained import TrainedState
@@ -110,7 +111,13 @@ class _Session:
 
     def _problem(self) -> dict[str, Any]:
         h = self.h
-        terms = [h.coefficients, h.terms.x.indptr, h.terms.x.indices, h.terms.z.indptr, h.terms.z.indices]
+        terms = [
+            h.coefficients.view(np.int64),
+            h.terms.x.indptr,
+            h.terms.x.indices,
+            h.terms.z.indptr,
+            h.terms.z.indices,
+        ]
         return {
             "Hamiltonian": checkpoints.digest(terms),
             "seed": self.seed,
@@ -170,22 +177,29 @@ class _Session:
         runner, progress = self.runners[index], self.runners[index].progress
         while True:
             parameters, chains = progress.parameters, progress.chains.copy()
-            estimate, acceptance = self._measure(index, parameters, chains)
+            estimate, rates = self._measure(index, parameters, chains)
             if not (len(progress.trail) and progress.is_worse(estimate)):
                 break
             progress = progress.retreated()
         if not math.isfinite(estimate.mean + estimate.variance):
             return None
         stopped = "time" if runner.steps < runner.end else runner.verdict
-        if acceptance == 0 or (estimate.r_hat or 1.0) > _MIXED:
+        if rates is not None and _is_frozen(self.states[index], rates, estimate):
             stopped = "frozen"
+        acceptance = None if rates is None else float(rates.sum() / max(len(rates), 1))
         state = replace(self.states[index], parameters=parameters, chains=from_blocks(chains))
         figures = estimate.mean, estimate.error, estimate.variance, acceptance, estimate.r_hat
         return Result(*figures, stopped, state, {}, progress.history, self.h)
 
-    def _measure(self, index: int, parameters: Any, chains: Any) -> tuple[Estimate, float | None]:
+    def _measure(self, index: int, parameters: Array, chains: Array) -> tuple[Estimate, Array | None]:
         source, rng = self.sources[index], np.random.default_rng([self.seed, _FINISH, index])
         if isinstance(source, Summed):
             return source.draw(parameters, chains, rng).estimate, None
-        values, _, acceptance = long_walk(source.engine, parameters, chains, max(SAMPLES, 8 * source.samples), rng)
-        return statistics.from_chains(statistics.by_chain(values)), acceptance
+        values, _, rates = long_walk(source.engine, parameters, chains, max(SAMPLES, 8 * source.samples), rng)
+        return statistics.from_chains(statistics.by_chain(values)), rates
+
+
+def _is_frozen(state: TrainedState, rates: Array, estimate: Estimate) -> bool:
+    """Whether the chains disagree, or never took one of the lightest moves: a code's own moves are always taken."""
+    sizes = gf2.weights(state.ansatz.moves)
+    return (estimate.r_hat or 1.0) > _MIXED or bool(len(sizes) and not rates[sizes == sizes.min()].any())

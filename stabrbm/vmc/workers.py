@@ -1,15 +1,19 @@
 """A few threads for the kernels and for BLAS, which both release the GIL."""
 
 import functools
+import math
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
+import numpy as np
 import psutil
 from threadpoolctl import ThreadpoolController
 
+from stabrbm._types import Array
 from stabrbm.vmc.options import whole_number
+from stabrbm.vmc.tables import aligned
 
 
 def available_cores() -> int:
@@ -38,6 +42,7 @@ class Workers:
     def __init__(self, threads: int | None = None) -> None:
         self.threads = available_cores() if threads is None else whole_number(threads, "threads", most=1024)
         self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), thread_name_prefix="stabrbm")
+        self._buffers: dict[str, Array] = {}
 
     def __enter__(self) -> "Workers":
         with Workers._lock:
@@ -52,6 +57,13 @@ class Workers:
             Workers._users -= 1
             if not Workers._users:
                 Workers._limit.restore_original_limits()
+
+    def buffer(self, name: str, shape: tuple[int, ...], dtype: type = float) -> Array:
+        """Memory that the next call with this name reuses. Fresh pages cost about as much as the work on them."""
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        if name not in self._buffers or len(self._buffers[name]) < size:
+            self._buffers[name] = aligned((size,), np.uint8)
+        return self._buffers[name][:size].view(dtype).reshape(shape)
 
     def run(self, job: Callable[[int, int], object], count: int) -> None:
         """Call `job(index, thread)` for each index below `count`."""

@@ -4,6 +4,8 @@ Both sides have the same plain RBM in complex128, 1,024 samples from 64 chains, 
 moves, as many of them between samples. NetKet draws each move at random; stabrbm offers them in order.
 """
 
+import contextlib
+import io
 import itertools
 import math
 import sys
@@ -57,7 +59,9 @@ def netket_step(result, network):
     operator = netket.operator.PauliStringsJax(hilbert, strings, h.coefficients)
     density = ansatz.num_hidden / h.num_qubits
     if network["symmetry"]:
-        model = netket.models.RBMSymm(symmetries=ansatz.translations, alpha=density, param_dtype=complex)
+        model = netket.models.RBMSymm(
+            symmetries=netket.utils.HashableArray(ansatz.translations), alpha=density, param_dtype=complex
+        )
     else:
         model = netket.models.RBM(alpha=density, param_dtype=complex)
     signs = jax.numpy.asarray(1 - 2 * ansatz.moves.toarray().astype(np.int8))
@@ -73,7 +77,7 @@ def netket_step(result, network):
     driver = netket.driver.VMC_SR(operator, netket.optimizer.Sgd(0.01), variational_state=state, diag_shift=1e-3)
 
     def step():
-        driver.advance(1)
+        driver.run(1, out=None, show_progress=False)
         jax.block_until_ready(state.parameters)
 
     return best_time(step, 2)
@@ -82,7 +86,8 @@ def netket_step(result, network):
 def row(case):
     network, target = CASES[case][2:]
     ours, result = our_step(case)
-    theirs = netket_step(result, network)
+    with contextlib.redirect_stdout(io.StringIO()):
+        theirs = netket_step(result, network)
     return case, result.state.ansatz.num_parameters, duration(ours), duration(theirs), f"{theirs / ours:.0f}", target
 
 

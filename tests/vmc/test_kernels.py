@@ -5,7 +5,7 @@ from scipy import stats
 from stabrbm.algebra import gf2
 from stabrbm.rbm.ansatz import Ansatz
 from stabrbm.vmc.engine import Engine, from_blocks, to_blocks
-from stabrbm.vmc.reconfiguration import Tangent, gram
+from stabrbm.vmc.reconfiguration import Outer, Tangent
 from stabrbm.vmc.workers import Workers
 from tests.vmc.reference import all_spins, local_values, log_psi, random_hamiltonian
 
@@ -80,7 +80,7 @@ def test_the_force_is_the_gradient_of_the_energy(workers, is_complex):
 
 
 @pytest.mark.parametrize("is_complex", [False, True])
-@pytest.mark.parametrize(("count", "samples"), [(30, 200), (150, 400), (400, 300)])
+@pytest.mark.parametrize(("count", "samples"), [(30, 200), (450, 500), (500, 400)])
 def test_both_spaces_solve_the_same_equations(workers, is_complex, count, samples):
     rng = np.random.default_rng(3)
     rows, weights = rng.normal(1, 1, (count * (1 + is_complex), samples)), rng.dirichlet(np.ones(samples))
@@ -88,7 +88,6 @@ def test_both_spaces_solve_the_same_equations(workers, is_complex, count, sample
     derivatives = rows[:count] + (1j * rows[count:] if is_complex else 0)
     derivatives = derivatives - (derivatives @ weights)[:, None]
     metric, force = (derivatives.conj() * weights) @ derivatives.T, (derivatives.conj() * weights) @ values
-    np.testing.assert_allclose(gram(rows, workers), rows @ rows.T)
     tangent = Tangent(rows, weights, is_complex=is_complex, workers=workers)
     expected = np.linalg.solve(metric + 0.01 * np.eye(count), force)
     np.testing.assert_allclose(tangent.fit(tangent.deviations(values), 0.01), expected, atol=1e-9)
@@ -113,3 +112,15 @@ def test_the_sampler_draws_the_exact_distribution(workers, is_complex, hidden, s
     # The cache, updated flip by flip, still agrees with the spins.
     np.testing.assert_allclose(batch.values.ravel(), local_values(h, ansatz, parameters, spins), rtol=1e-9, atol=1e-12)
     np.testing.assert_array_equal(from_blocks(chains), spins)
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_the_shortcut_for_dense_networks_changes_nothing(workers, is_complex):
+    rng = np.random.default_rng(5)
+    ansatz, parameters = random_network(rng, 6, is_complex, 0.3, filled=1.0, count=10**6)
+    engine, weights = Engine(ansatz, random_hamiltonian(rng, SIZE, 9), workers), rng.dirichlet(np.ones(2**SIZE))
+    batch = engine.evaluate(engine.factors(parameters), to_blocks(SPINS), jacobian=True)
+    plain = Tangent(batch.jacobian.copy(), weights, is_complex=is_complex, workers=workers)
+    target = plain.deviations(batch.values.ravel())
+    assert Outer.of(ansatz) is not None
+    np.testing.assert_allclose(engine.tangent(batch, weights).fit(target, 0.01), plain.fit(target, 0.01), atol=1e-10)

@@ -1,0 +1,241 @@
+import math
+import pickle
+
+import numpy as np
+import pytest
+
+from stabrbm import Hamiltonian, StabilizerCode, StabrbmError, TooLargeError, make_code, make_hamiltonian, train
+from tests.vmc.reference import all_spins, random_hamiltonian, ring
+
+
+def error(result):
+    """Judged by the state vector and Lanczos, which share no code with the kernels."""
+    h = result.hamiltonian
+    exact = h.ground_energy()
+    return (h.expectation(result.state.state_vector()) - exact) / abs(exact)
+
+
+def chain(size=10, **parameters):
+    return make_hamiltonian("cluster-ising", size=size, **parameters)
+
+
+@pytest.mark.parametrize(("size", "v", "bound"), [(12, 0.1, 1e-8), (12, 0.95, 5e-4), (10, 1.3, 1e-4)])
+def test_the_chain_with_no_options(size, v, bound):
+    result = train(chain(size, v=v), max_steps=120)
+    assert -1e-12 < error(result) < bound
+    assert result.energy == pytest.approx(result.hamiltonian.expectation(result.state.state_vector()))
+
+
+def test_each_phase_is_won_by_its_own_start():
+    # With 10 qubits the phases have opposite parities, so neither start can reach the other's ground state.
+    assert train(chain(v=0.4), max_steps=60).start == "exact"
+    result = train(chain(v=1.4), max_steps=60)
+    assert result.start == "trivial"
+    assert result.starts["exact"] > result.energy + 0.1
+
+
+def test_the_papers_ansatz_is_a_plain_rbm():
+    result = train(chain(12), steps=60, samples=512, filters=4, features=False, start="exact")
+    assert result.steps == 60
+    assert result.state.ansatz.num_parameters == 4 * 12 + 4 + 1
+    assert result.state.filters.shape == (4, 12)
+    assert error(result) < 1e-4
+    rbm = result.state.to_rbm()
+    assert rbm.num_hidden == 48
+    assert abs(np.vdot(rbm.state_vector(), result.state.state_vector())) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("fields", [{"hz": 0.2}, {"hx": 0.1, "hz": 0.2}])
+def test_checks_and_constraints_become_neurons(fields):
+    state = train(make_hamiltonian("toric2d", size=2, **fields), steps=10, features=False).state
+    assert abs(np.vdot(state.to_rbm().state_vector(), state.state_vector())) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("h", "bound"),
+    [
+        (ring(10, ZZ=-1, X=-1), 1e-5),
+        (ring(10, ZZ=-1, X=-0.4), 1e-5),
+        (ring(10, XX=1, YY=1, ZZ=1), 2e-3),
+        (ring(8, XY=0.4, YX=-0.4, ZZ=-0.5, Y=0.7), 1e-3),
+        (random_hamiltonian(np.random.default_rng(0), 4, 20), 1e-3),
+    ],
+)
+def test_hamiltonians_with_nothing_special(h, bound):
+    assert error(train(h, max_steps=200)) < bound
+
+
+def test_sampling_trains_the_heisenberg_chain():
+    assert error(train(ring(10, XX=1, YY=1, ZZ=1), samples=512, steps=120, filters=4)) < 5e-3
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("toric2d", {"size": 2, "hx": 0.3, "hz": 0.3}),
+        ("toric2d", {"size": 2, "hx": 0.2, "hy": 0.2, "hz": 0.2}),
+        ("toric2d", {"size": (2, 3), "hx": -0.3}),
+        ("toric2d", {"size": (2, 3), "hz": -0.3}),
+        ("toric2d", {"size": (2, 3), "hy": 0.3}),
+        ("cluster2d", {"size": 3, "hx": 0.2, "hz": 0.2}),
+        ("color", {"size": 3, "hx": 0.2, "hz": -0.3}),
+        ("xzzx", {"size": (2, 4), "hx": 0.2, "hz": 0.3}),
+        ("five-qubit", {"hx": 0.2, "hy": 0.1, "hz": 0.2}),
+        ("shor", {"hx": 0.1, "hz": 0.2}),
+    ],
+)
+def test_codes_in_fields(name, parameters):
+    assert -1e-12 < error(train(make_hamiltonian(name, **parameters), max_steps=120)) < 1e-3
+
+
+def test_a_field_that_keeps_the_checks_keeps_them_hard():
+    result = train(make_hamiltonian("toric2d", size=3, hz=0.3), max_steps=100)
+    assert np.count_nonzero(result.state.state_vector()) == 2**8
+    assert result.energy == pytest.approx(-18.5557705436, rel=5e-7)
+
+
+def test_a_named_sector_is_kept_and_the_default_is_the_lowest():
+    h = make_hamiltonian("toric2d", size=3, hz=-0.3)
+    named = {label: train(h, logical=label, steps=40) for label in ("00", "01", "11")}
+    for label, result in named.items():
+        signs = [result.measure(row).mean for row in h.code.logical_z]
+        assert signs == pytest.approx([1 - 2 * int(bit) for bit in label])
+    assert named["11"].energy < named["01"].energy < named["00"].energy
+    assert train(h, steps=40).energy == pytest.approx(named["11"].energy, rel=1e-5)
+
+
+def test_the_lowest_sector_is_found_when_the_field_is_frustrated():
+    code = StabilizerCode.from_paulis(["XXXXXX", "-ZZZZ__", "__ZZZZ"])
+    fields = Hamiltonian.from_terms([(-0.05 * (1 + qubit), f"Z{qubit}") for qubit in range(6)])
+    assert error(train(Hamiltonian.from_code(code) + fields, max_steps=60)) < 1e-6
+
+
+def test_the_stabilizer_part_is_found_among_plain_terms():
+    result = train(ring(10, ZXZ=1, Z=-0.2), start="exact", steps=40)
+    assert result.history["energy"][0] < -9.5
+    assert error(result) < 1e-5
+
+
+def test_a_weak_field_agrees_with_perturbation_theory():
+    # A Z on the toric code costs two stars, so each qubit gives -h^2 / 4.
+    result = train(make_hamiltonian("toric2d", size=6, hz=0.05), steps=40, start="exact", filters=2, radius=1)
+    assert result.energy + 72 == pytest.approx(-72 * 0.05**2 / 4, rel=0.03)
+
+
+@pytest.mark.parametrize("size", [3, 6])
+def test_no_field_needs_no_training(size):
+    result = train(make_hamiltonian("toric2d", size=size))
+    assert (result.energy, result.variance, result.converged) == (pytest.approx(-2 * size**2), pytest.approx(0), True)
+
+
+def test_a_network_in_another_basis_answers_in_the_z_basis():
+    state = train(chain(8, v=0.5), steps=20, start="exact").state
+    assert state.basis == "X" * 8
+    np.testing.assert_allclose(np.exp(state.log_amplitude(all_spins(8))), state.state_vector(), atol=1e-12)
+
+
+def test_a_large_network_gives_up_the_z_basis_only_when_asked():
+    options = {"steps": 30, "samples": 256, "filters": 2, "radius": 1, "start": "exact"}
+    state = train(chain(26), **options).state
+    assert np.isfinite(state.log_amplitude(state.chains)).all()
+    turned = train(chain(26), basis="best", **options).state
+    assert np.isfinite(turned.log_amplitude(turned.chains, own_basis=True)).all()
+    with pytest.raises(StabrbmError, match="not in the Z basis"):
+        turned.log_amplitude(turned.chains)
+
+
+@pytest.mark.parametrize("options", [{"samples": 512}, {"samples": "all"}, {"samples": 128, "symmetry": False}])
+def test_the_seed_fixes_the_result_on_any_number_of_threads(options):
+    runs = [train(chain(12, v=0.7), steps=6, basis="Z", seed=3, threads=threads, **options) for threads in (1, 2, 3)]
+    for other in runs[1:]:
+        assert other.energy == runs[0].energy
+        np.testing.assert_array_equal(other.state.parameters, runs[0].state.parameters)
+    assert train(chain(12, v=0.7), steps=6, basis="Z", seed=4, **options).energy != runs[0].energy
+
+
+def test_a_warm_start_carries_on_unless_the_network_does_not_suit():
+    state = pickle.loads(pickle.dumps(train(make_hamiltonian("toric2d", size=2, hz=0.2), steps=30))).state
+    warm = train(make_hamiltonian("toric2d", size=2, hz=0.25), start=state, steps=20)
+    assert warm.state.ansatz is state.ansatz
+    assert warm.history["energy"][0] == pytest.approx(warm.energy, rel=2e-3)
+    cold = train(make_hamiltonian("toric2d", size=2, hx=0.2, hz=0.2), start=state, steps=60)
+    assert error(cold) < 1e-4
+
+
+def test_short_range_networks_and_given_symmetries():
+    h = ring(12, ZZ=-1, X=-1.5)
+    short = train(h, radius=2, filters=1, features=False, steps=0).state
+    assert np.count_nonzero(short.filters) == 5
+    shift, mirror = np.roll(np.arange(12), 1), np.arange(12)[::-1]
+    state = train(h, symmetry=[shift, mirror], filters=1, steps=5).state
+    assert state.ansatz.num_hidden == 24
+    np.testing.assert_allclose(state.log_amplitude(state.chains[:, mirror]), state.log_amplitude(state.chains))
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1e6])
+def test_the_unit_of_energy_does_not_matter(scale):
+    assert error(train(scale * chain(8, v=0.5), max_steps=60)) < 1e-5
+
+
+def test_frozen_chains_are_not_convergence():
+    result = train(ring(30, ZZ=-1, X=-1e-4), start="exact", filters=1, radius=1, symmetry=False, max_steps=20)
+    assert result.acceptance > 0  # the logical operator is a move
+    stuck = train(ring(30, Z=-1), filters=1, radius=0, steps=0).state
+    stuck.parameters[:] = 10.0
+    frozen = train(ring(30, Z=-1), start=stuck, max_steps=40)
+    assert (frozen.stopped, frozen.converged) == ("frozen", False)
+
+
+def test_the_time_limit_stops_it():
+    result = train(chain(v=0.9), max_seconds=1e-6)
+    assert (result.stopped, result.converged) == ("time", False)
+    assert math.isfinite(result.energy)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"start": "random"}, "start must be"),
+        ({"steps": -1}, "steps must be a whole number"),
+        ({"steps": 5, "max_steps": 5}, "not both"),
+        ({"samples": 0}, "samples"),
+        ({"samples": "many"}, "samples"),
+        ({"filters": 1.5}, "filters must be"),
+        ({"radius": -1}, "radius"),
+        ({"threads": 0}, "threads must be"),
+        ({"seed": -1}, "seed must be"),
+        ({"max_seconds": math.nan}, "max_seconds must be"),
+        ({"basis": "XZ"}, "a basis is text"),
+        ({"logical": "0"}, "wrong length"),
+        ({"symmetry": [0, 0, 1]}, "permutations of the 10 qubits"),
+        ({"symmetry": [1, 0, *range(2, 10)]}, "lacks this symmetry"),
+    ],
+)
+def test_bad_options_are_refused_by_name(options, message):
+    with pytest.raises(StabrbmError, match=message):
+        train(chain(), **options)
+
+
+def test_a_broken_translation_is_refused_only_if_asked_for():
+    h = chain(6) + Hamiltonian.from_terms([(-0.3, "Z2")], 6)
+    with pytest.raises(StabrbmError, match="lacks this symmetry: it maps Z2"):
+        train(h, symmetry=True)
+    assert error(train(h, max_steps=80)) < 1e-5
+
+
+def test_other_bad_input():
+    with pytest.raises(StabrbmError, match="needs a Hamiltonian"):
+        train(make_code("steane"))
+    with pytest.raises(StabrbmError, match="no stabilizer part"):
+        train(ring(4, XX=1, ZZ=1), start="exact")
+    with pytest.raises(StabrbmError, match="the start has 4 qubits"):
+        train(chain(), start=train(chain(4), steps=0).state)
+
+
+@pytest.mark.parametrize(
+    ("size", "options"),
+    [(20, {"samples": 10**12}), (40, {"samples": "all"}), (400, {"filters": 10**5, "features": False})],
+)
+def test_a_run_too_large_is_refused_before_training(size, options):
+    with pytest.raises(TooLargeError):
+        train(chain(size), callback=pytest.fail, **options)
