@@ -20,7 +20,7 @@ from stabrbm.solver.numeric.spins import Field, Overlaps, joined
 
 _PULL = 0.03  # towards the grid: it picks one of a continuum of solutions, and leaves exact ones where they are
 _MAX_EVALUATIONS = 40
-_MAX_SIZE = 2_000_000  # spins times neurons times angles, which keeps one step to a fraction of a second
+_MAX_SIZE = 5_000_000  # keeps one step of the optimiser to a fraction of a second
 
 
 class Outcome(NamedTuple):
@@ -58,7 +58,8 @@ class Fit:
         affected = [overlaps.meeting(each.flips) if each.flips else list(enumerate(fields)) for each in generators]
         width = max(map(len, affected))
         num_spins = sum(len(joined(field for _, field in neurons)) for neurons in affected)
-        if num_spins * width * self.num_angles > _MAX_SIZE:
+        num_spins += sum(len(generator.support) for generator in generators)
+        if num_spins * (width + self.num_angles) * self.num_angles > _MAX_SIZE:
             raise TooLargeError("the fit is too large")
         equations = [
             Equation(generator, network, [field for _, field in neurons], rng)

@@ -61,9 +61,12 @@ def _pairs(generator: Generator, rng: np.random.Generator) -> Iterator[Growth]:
 
 
 def default_growths(
-    problem: Problem, generator: Generator, network: Rounded, rng: np.random.Generator
+    problem: Problem, generator: Generator, network: Rounded, rng: np.random.Generator, *, thorough: bool
 ) -> Iterator[Growth]:
-    """Neurons on the generator's support, on pairs of its spins, and on the supports that meet it."""
+    """Neurons on the generator's support, on pairs of its spins, and on the supports that meet it.
+
+    The slowest fits, with biases on a wider field, are left out unless the search is `thorough`.
+    """
     support, flips = generator.support, generator.flips
     if not flips:
         yield Growth("1 neuron on the support", (support,))
@@ -82,7 +85,7 @@ def default_growths(
     if problem.lattice is not None:
         yield from _pairs(generator, rng)
         yield _together("the support", (support, support), flips)
-    if len(support) < len(wide) <= _WIDEST_JOINT_FIELD:
+    if thorough and len(support) < len(wide) <= _WIDEST_JOINT_FIELD:
         yield _together("a wider field", (wide,), flips)
         if problem.lattice is not None:
             yield _together("a wider field", (wide, wide), flips)

@@ -91,7 +91,8 @@ class Report:
             return NumericSearchError(f"{head}, although every equation so far held. {advice}")
         tried = "; ".join(trial.network for trial in obstacle.trials.values())
         return NumericSearchError(
-            f"{head}: the best residual of {obstacle.name} is {obstacle.residual:.3g}.\nTried: {tried}. {advice}",
+            f"{head}: with {obstacle.solved:.0%} of the equations solved, the best residual of {obstacle.name} is "
+            f"{obstacle.residual:.3g}.\nTried there: {tried}. {advice}",
             obstacle.name,
             obstacle.residual,
             obstacle.trials.values(),

@@ -2,13 +2,13 @@
 
 import contextlib
 import math
-import numbers
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from stabrbm._checks import positive_number, whole_number
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.errors import StabrbmError, TooLargeError
 from stabrbm.rbm.network import RBM
@@ -55,10 +55,9 @@ def numeric_search(
 
 
 def _require_options(seed: Any, time_limit: Any, progress: Any) -> None:
-    if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
-        raise StabrbmError(f"the seed must be a whole number, at least 0, not {seed!r}")
-    if not (isinstance(time_limit, numbers.Real) and float(time_limit) > 0):
-        raise StabrbmError(f"time_limit must be a positive number of seconds, not {time_limit!r}")
+    if seed is not None:
+        whole_number(seed, "the seed", least=0)
+    positive_number(time_limit, "time_limit")
     if not (isinstance(progress, bool) or callable(progress)):
         raise StabrbmError(f"progress must be True, False or a function that takes a line of text, not {progress!r}")
 
@@ -134,7 +133,7 @@ class _Pass:
     def _growths(self, index: int) -> Iterator[Growth]:
         generator = self.problem.generators[index]
         if self.problem.stated is None:
-            return default_growths(self.problem, generator, self.network, self.rng)
+            return default_growths(self.problem, generator, self.network, self.rng, thorough=self.number > 1)
         return stated_growths(self.problem, generator, self.used, 1 + self.number // _PASSES_PER_COPY, self.rng)
 
     def _solved_flipping(self, spins: Field) -> list[int]:
