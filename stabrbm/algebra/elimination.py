@@ -41,8 +41,7 @@ class Elimination:
         rng = np.random.default_rng(0)
         suspects = _complement(self._block_rows, self.matrix.shape[0])
         while len(suspects):
-            probes = self.complete(packed.random(rng, self.matrix.shape[1], 1))
-            suspects = suspects[gf2.times_words(self.matrix, probes)[suspects, 0] != 0]
+            suspects = suspects[gf2.times_words(self.matrix, self._probes(rng))[suspects, 0] != 0]
             if not len(suspects):
                 break
             if max_core is not None and len(self._core_rows) > max_core:
@@ -132,6 +131,15 @@ class Elimination:
             rest = gf2.add(rest, gf2.matmul(gf2.take_columns(rest, self._core_columns), echelon))
         return gf2.place_columns(rest, self._open_columns, self.matrix.shape[1])
 
+    def spans(self, rows: Csr) -> Array:
+        """A mask of the rows that lie in the row space. Random solutions rule out the others, which reduce slowly."""
+        inside: Array = gf2.times_words(rows, self._probes(np.random.default_rng(1)))[:, 0] == 0
+        inside[inside] = gf2.weights(self.reduce(gf2.take(rows, inside))) == 0
+        return inside
+
+    def _probes(self, rng: np.random.Generator) -> Array:
+        return self.complete(packed.random(rng, self.matrix.shape[1], 1))
+
     def solutions(self, *, free: Csr | None = None, targets: Csr | None = None) -> Csr:
         """`complete` for sparse input and output: one row for each row of `free` or of `targets`."""
         given = free if free is not None else targets
@@ -182,7 +190,7 @@ def outside_span(matrix: Csr, rows: Csr) -> Array:
     size = matrix.shape[0]
     new = gf2.first_occurrences(gf2.vstack([matrix, rows]))[size:] >= size
     if new.any():
-        new[new] = gf2.weights(Elimination(matrix).reduce(gf2.take(rows, new))) > 0
+        new[new] = ~Elimination(matrix).spans(gf2.take(rows, new))
     outside[outside] = new
     return outside
 

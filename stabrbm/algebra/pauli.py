@@ -143,11 +143,20 @@ class PauliTable:
         """For each qubit, ones at the rows that act on it."""
         return gf2.transpose(self.supports)
 
+    @cached_property
+    def untwisted(self) -> tuple[Array, Csr]:
+        """The qubits with more Y than X, and the Z part after an S gate on each: the same commutation, sparser."""
+        if not self.num_y.any() or gf2.is_dense(self.x):
+            return np.zeros(self.num_qubits, bool), self.z
+        twisted = 2 * gf2.column_weights(self.x.multiply(self.z)) > gf2.column_weights(self.x)
+        return twisted, gf2.add(self.z, gf2.keep_columns(self.x, twisted))
+
     def anticommutation(self, other: "PauliTable") -> Csr:
         """Ones at (j, k) where row j anticommutes with row k of `other`."""
-        crossings = gf2.matmul(self.x, gf2.transpose(other.z))
         if other is self:
+            crossings = gf2.matmul(self.x, gf2.transpose(self.untwisted[1]))
             return gf2.add(crossings, gf2.transpose(crossings))
+        crossings = gf2.matmul(self.x, gf2.transpose(other.z))
         return gf2.add(crossings, gf2.matmul(self.z, gf2.transpose(other.x)))
 
     def product_phases(self, selection: Csr) -> Array:

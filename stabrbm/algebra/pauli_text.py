@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import stim
 
+from stabrbm._checks import whole_number
 from stabrbm._limits import require_size
 from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2, packed
@@ -66,7 +67,7 @@ def _multiply_out(factors: list[tuple[str, int]]) -> tuple[int, list[tuple[str, 
 
 def _common_width(rows: list[_Row], num_qubits: int | None) -> int:
     written_out = [(index, row.width) for index, row in enumerate(rows) if isinstance(row.dense, str)]
-    width = num_qubits
+    width = None if num_qubits is None else whole_number(num_qubits, "num_qubits", least=0)
     if width is None:
         width = written_out[0][1] if written_out else max((row.width for row in rows), default=0)
     require_size(width)

@@ -5,7 +5,7 @@ from typing import Any
 
 from stabrbm import RBM
 
-_LABELLED_UP_TO = 20_000  # qubits; beyond that, logical operators are used only if they are at hand
+_LABELLED_UP_TO = 5_000  # qubits; beyond that, logical operators are used only if they are at hand
 
 
 def describe(rbm: RBM, *, in_code_space: bool = True) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def describe(rbm: RBM, *, in_code_space: bool = True) -> dict[str, Any]:
 def _logical_state(rbm: RBM) -> str | None:
     code = rbm.require_code()
     if code.num_qubits > _LABELLED_UP_TO and not code.has_logicals_at_hand:
-        return "one that keeps the network local; rbm.logical_state names it"
+        return "not named, as no logical operators were given; rbm.logical_state computes them"
     return "unique: the code has no logical qubits" if rbm.logical_state == "" else rbm.logical_state
 
 

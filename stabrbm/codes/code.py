@@ -139,7 +139,13 @@ class StabilizerCode:
     def _logicals(self) -> tuple[PauliTable, PauliTable]:
         if self._logical_source is None:
             return compute_logicals(self.stabilizers)
-        return self._checked_logicals(*self._logical_source())
+        pair = self._logical_source()
+        try:
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise StabrbmError(f"expected a pair of X and Z operators, not {type(pair).__name__}")
+            return self._checked_logicals(*pair)
+        except StabrbmError as error:  # this comes long after the code was made, so say whose they are
+            raise StabrbmError(f"the logical operators of {self.name or 'the code'} are faulty: {error}") from error
 
     def _checked_logicals(self, x: Paulis, z: Paulis) -> tuple[PauliTable, PauliTable]:
         pair = PauliTable.from_paulis(x, self.num_qubits), PauliTable.from_paulis(z, self.num_qubits)
@@ -158,6 +164,11 @@ class StabilizerCode:
         term, cell = divmod(index, self.lattice.num_cells)
         place = ", ".join(map(str, np.unravel_index(cell, self.lattice.shape)))
         return f"generator {index}, {list(self.lattice.terms)[term]} at ({place})"
+
+    def __copy__(self) -> "StabilizerCode":
+        twin = StabilizerCode.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
 
     def __getstate__(self) -> dict[str, Any]:
         """A plugin's function may not pickle, so its logical operators travel in its place."""

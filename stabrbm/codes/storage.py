@@ -51,6 +51,6 @@ def restore_code(archive: Archive) -> StabilizerCode | None:
         shape, periodic = tuple(map(int, fields["shape"])), tuple(map(bool, fields["periodic"]))
         code.lattice = lattice = Lattice(sites, dict(fields["terms"]), shape, periodic)
         whole = not lattice.is_periodic or len(code.stabilizers) == len(lattice.terms) * lattice.num_cells
-        if lattice.num_qubits != code.num_qubits or len(periodic) != len(shape) or not whole:
+        if lattice.num_qubits != code.num_qubits or len(periodic) != len(shape) or min(shape) < 1 or not whole:
             raise StabrbmError("the saved lattice does not fit the saved code")
     return code

@@ -35,9 +35,11 @@ class Anyon:
     where: Callable[..., Any] | None = None
 
     def __post_init__(self) -> None:
-        fits = [np.shape(step) == np.shape(self.position) and any(step) for step in self.steps]
+        fits = [
+            np.shape(step) == (np.size(self.position),) == np.shape(self.position) and any(step) for step in self.steps
+        ]
         if not (fits and all(fits) and set(self.steps.values()) <= {"X", "Y", "Z"}):
-            raise StabrbmError(f"an anyon's steps map displacements of {len(self.position)} numbers to X, Y or Z")
+            raise StabrbmError("an anyon's steps map displacements, each a tuple like its position, to X, Y or Z")
 
 
 class StringOperator(PauliTable):

@@ -103,6 +103,10 @@ class UnitCell:
         A generator that crosses an open edge is dropped, or truncated to the qubits that exist.
         `logicals` gives the logical X and Z operators; it is called and checked when they are first needed.
         """
+        if not all(isinstance(each, bool | np.bool_ | int) for each in self._per_axis(periodic)):
+            raise StabrbmError(f"periodic must be True or False, or one of them for each axis, not {periodic!r}")
+        if not (logicals is None or callable(logicals)):
+            raise StabrbmError("logicals must be a function that takes the lattice and gives the X and Z operators")
         lattice = Lattice(self.sites, self.terms, self._shape(size), tuple(map(bool, self._per_axis(periodic))))
         if boundary not in ("drop", "truncate"):
             raise StabrbmError(f"boundary must be 'drop' or 'truncate', not {boundary!r}")

@@ -21,17 +21,17 @@ def entropy_bits(form: NormalForm, inside: Array) -> int:
     """The entanglement of the qubits where `inside` is set, in bits.
 
     It is their number less that of the independent stabilizers within them. Those are X^u Z^(Bu + yA), with u inside
-    and Au = 0, whose Z part vanishes outside: the solutions (u, y) of one sparse system.
+    and Au = 0, whose Z part vanishes outside. With h = Qu for the cliques Q, that is one sparse system in (u, y, h).
     """
     form.require_origin()
-    outside = ~inside
-    coupling = gf2.matmul(
-        gf2.transpose(gf2.keep_columns(form.cliques, outside)), gf2.keep_columns(form.cliques, inside)
+    neurons, num_cliques = gf2.vstack([form.checks, form.cliques]), form.cliques.shape[0]
+    count = neurons.shape[0]
+    hidden = gf2.vstack(
+        [gf2.zeros(count - num_cliques, count), gf2.units(np.arange(count - num_cliques, count), count)]
     )
-    num_checks = form.checks.shape[0]
-    keeps_support = gf2.hstack([gf2.keep_columns(form.checks, inside), gf2.zeros(num_checks, num_checks)])
-    stays_inside = gf2.hstack([coupling, gf2.transpose(gf2.keep_columns(form.checks, outside))])
-    return Elimination(gf2.vstack([keeps_support, stays_inside])).rank - form.elimination.rank
+    within = gf2.hstack([gf2.keep_columns(neurons, inside), hidden])
+    beyond = gf2.hstack([gf2.zeros(len(inside), len(inside)), gf2.transpose(gf2.keep_columns(neurons, ~inside))])
+    return Elimination(gf2.vstack([within, beyond])).rank - num_cliques - form.elimination.rank
 
 
 def _cancel_pairs(cliques: Csr, z: Array) -> tuple[Csr, Array]:

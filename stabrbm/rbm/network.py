@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from stabrbm._checks import whole_number
 from stabrbm._files import Archive, csr_arrays
 from stabrbm._limits import require_memory
 from stabrbm._types import Array, Csr, FilePath
@@ -23,6 +24,12 @@ from stabrbm.rbm.normal_form import NormalForm
 from stabrbm.rbm.regions import qubit_mask
 from stabrbm.rbm.split import Split
 from stabrbm.rbm.weights import IntegerWeights, Weights, turned
+
+_ESTIMATE = "For an estimate by Monte Carlo, call stabrbm.measure(rbm, operator)"
+_CHAINS = "For Markov chains, call stabrbm.measure(rbm, operator), or stabrbm.to_netket(rbm).sample()"
+_SWAP = "For the second Renyi entropy by Monte Carlo, call stabrbm.renyi_entropy(rbm, region)"
+_RATIOS = "Ratios from log_amplitude, and stabrbm.measure(rbm, operator), work at any size"
+_ONE_BASIS = "For exact networks of any size, call solve with the same basis for both"
 
 
 class Syndrome(NamedTuple):
@@ -166,12 +173,9 @@ class RBM:
         """The normalised state with its global phase. Qubit 0 is the lowest bit of the index, as in Stim."""
         return bases.rotate(amplitudes.state_vector(self.split)[0], self.basis)
 
-    def _small_vector(self, job: str) -> tuple[Array, float]:
+    def _small_vector(self, job: str, advice: str) -> tuple[Array, float]:
         if self.num_visible > vectors.SMALL:
-            raise StabrbmError(
-                f"{job} needs an exact network, or at most {vectors.SMALL} qubits. "
-                "For estimates by Monte Carlo, call stabrbm.measure(rbm, operator)"
-            )
+            raise StabrbmError(f"{job} needs at most {vectors.SMALL} qubits, not {self.num_visible:,}. {advice}")
         return amplitudes.state_vector(self.split)
 
     # Operators
@@ -194,7 +198,8 @@ class RBM:
         return self._changed(operators.multiply_by_steps(operators.apply_x(weights, x), 2 * turns))
 
     def _diagonal_targets(self, *qubits: int) -> Array:
-        targets = np.flatnonzero(qubit_mask(qubits, self.num_visible))
+        indices = [whole_number(qubit, "a gate's qubit", least=0) for qubit in qubits]
+        targets = np.flatnonzero(qubit_mask(indices, self.num_visible))
         if len(targets) < len(qubits):
             raise StabrbmError(f"a two-qubit gate needs two different qubits, not {qubits}")
         if self.basis and any(self.basis[qubit] != "Z" for qubit in targets):
@@ -227,14 +232,17 @@ class RBM:
 
     def sample(self, count: int, *, seed: int | np.random.Generator | None = None) -> Array:
         """`count` independent configurations from |psi|^2, as int8 spins of shape (count, N)."""
-        if not isinstance(count, int | np.integer) or count < 0:
-            raise StabrbmError(f"the number of samples must be a whole number, at least 0, not {count!r}")
-        require_memory(2 * int(count) * self.num_visible, f"a batch of {count:,} samples")
+        count = whole_number(count, "the number of samples", least=0)
+        if not (seed is None or isinstance(seed, np.random.Generator)):
+            seed = whole_number(seed, "seed", least=0)
+        require_memory(2 * count * self.num_visible, f"a batch of {count:,} samples")
         rng = np.random.default_rng(seed)
         if self.is_exact:
             spins = measurements.sample_bits(self.form, count, rng).view(np.int8)
         else:
-            spins = vectors.sample_bits(self._small_vector("sampling")[0], count, rng).view(np.int8)
+            spins = vectors.sample_bits(
+                self._small_vector("exact sampling of a network that is not exact", _CHAINS)[0], count, rng
+            ).view(np.int8)
         np.negative(spins, out=spins)
         spins |= 1
         return spins
@@ -244,7 +252,9 @@ class RBM:
         table = bases.conjugate(PauliTable.from_paulis(paulis, self.num_visible), self.basis)
         if (values := self.split.expectations(table)) is not None:
             return values.astype(float)
-        return vectors.expectations(self._small_vector("an exact expectation")[0], table)
+        return vectors.expectations(
+            self._small_vector("this expectation in a network that is not exact", _ESTIMATE)[0], table
+        )
 
     def expectation(self, operator: "Pauli | Hamiltonian") -> float:
         """The expectation of one Pauli string, or of a Hamiltonian."""
@@ -282,7 +292,7 @@ class RBM:
     def log_norm(self) -> float:
         """The log of the square root of the sum of |psi|^2; -inf for an exact network that is zero."""
         if not self.is_exact:
-            return self._small_vector("the norm")[1]
+            return self._small_vector("the norm of a network that is not exact", _RATIOS)[1]
         if self.form.origin is None:
             return -math.inf
         return self.log_constant.real + (self.form.root_twos + self.form.dimension) * math.log(2) / 2
@@ -296,7 +306,7 @@ class RBM:
     def overlap(self, other: "RBM") -> complex:
         """<self|other> of the normalised states, with its phase."""
         log2_size, phase = self._overlap(other)
-        return 2.0**log2_size * phase + 0j
+        return math.exp2(log2_size) * phase + 0j
 
     def log_overlap(self, other: "RBM") -> complex:
         """The log of `overlap`, which tells orthogonal states (-inf) from an overlap too small for a float."""
@@ -307,8 +317,19 @@ class RBM:
         if not isinstance(other, RBM) or other.num_visible != self.num_visible:
             raise StabrbmError(f"an overlap needs two networks of {self.num_visible} spins, but got {other!r}")
         if not (self.is_exact and other.is_exact and self.basis == other.basis):
-            job = "an overlap" if self.basis == other.basis else "an overlap between two bases"
-            value = complex(np.vdot(*(bases.rotate(rbm._small_vector(job)[0], rbm.basis) for rbm in (self, other))))
+            job = "an overlap " + (
+                "of networks that are not exact" if self.basis == other.basis else "between two bases"
+            )
+            value = complex(
+                np.vdot(
+                    *(
+                        bases.rotate(
+                            rbm._small_vector(job, _RATIOS if self.basis == other.basis else _ONE_BASIS)[0], rbm.basis
+                        )
+                        for rbm in (self, other)
+                    )
+                )
+            )
             return (math.log2(abs(value)), value / abs(value)) if value else (-math.inf, 1)
         if (total := measurements.overlap(self.form, other.form)) is None:
             return -math.inf, 1
@@ -319,7 +340,7 @@ class RBM:
         inside = qubit_mask(region, self.num_visible)
         if self.is_exact:
             return measurements.entropy_bits(self.form, inside) * math.log(2)
-        return vectors.entropy(self._small_vector("an entropy")[0], inside)
+        return vectors.entropy(self._small_vector("the entropy of a network that is not exact", _SWAP)[0], inside)
 
     def topological_entropy(self, a: Any, b: Any, c: Any) -> float:
         """Kitaev and Preskill's -(S_A + S_B + S_C - S_AB - S_BC - S_AC + S_ABC), for three sectors of a disc."""

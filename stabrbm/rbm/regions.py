@@ -11,8 +11,9 @@ from stabrbm.errors import StabrbmError
 def qubit_mask(qubits: Any, num_qubits: int) -> Array:
     """A user's qubits, given as indices or as a mask, as a mask."""
     chosen = np.asarray(list(qubits) if isinstance(qubits, set | frozenset) else qubits)
-    if chosen.dtype == bool and chosen.shape == (num_qubits,):
-        return chosen
+    # More than two distinct qubits cannot all be 0 or 1, so such an array is a mask whatever its type.
+    if chosen.shape == (num_qubits,) and (chosen.dtype == bool or (num_qubits > 2 and np.isin(chosen, (0, 1)).all())):
+        return chosen.astype(bool)
     if chosen.size and chosen.dtype.kind not in "iu":
         raise StabrbmError(f"qubits are named by whole numbers, or by a mask of length {num_qubits}")
     if (outside := chosen[(chosen < 0) | (chosen >= num_qubits)]).size:

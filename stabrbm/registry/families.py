@@ -88,6 +88,11 @@ class CodeFamily(Family):
     operators: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     """Other named operators: functions of a code, and of their own arguments, that return a `PauliTable`."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not all(isinstance(example, Mapping) for example in self.examples):
+            raise PluginError(f"the examples of family {self.name!r} must be a list of dicts of parameters")
+
 
 @dataclass(frozen=True)
 class ModelFamily(Family):

@@ -1,5 +1,6 @@
 """Codes, Hamiltonians and published networks, by the name of their family."""
 
+import copy
 import dataclasses
 import functools
 from collections.abc import Callable, Mapping
@@ -49,7 +50,7 @@ def member(family: CodeFamily, parameters: Mapping[str, Any]) -> StabilizerCode:
     """`make_code`, for a family that need not be registered."""
     with family.blamed():
         values = bind(family.parameters, parameters)
-    code = family.call(family.build, StabilizerCode, **values)
+    code = copy.copy(family.call(family.build, StabilizerCode, **values))  # a plugin may keep its own
     code.name, code.parameters = family.name, {key: recorded(value) for key, value in values.items()}
     if code._logical_source is not None:  # it runs later, and its faults are still the plugin's
         code._logical_source = functools.partial(_logicals_from, family, code._logical_source)

@@ -48,7 +48,8 @@ class Operators:
         if not isinstance(name, str) or name not in self.anyons:
             raise StabrbmError(f"{self.family.name} has no anyon {kind!r}: it has {', '.join(self.anyons) or 'none'}")
         if name not in self._tracks:
-            self._tracks[name] = Tracks(self.code, name, self.anyons[name])
+            with self.family.blamed():
+                self._tracks[name] = Tracks(self.code, name, self.anyons[name])
         return self._tracks[name]
 
     def string(self, kind: str, path: Sequence[Any]) -> StringOperator:

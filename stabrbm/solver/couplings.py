@@ -59,12 +59,6 @@ class CouplingSearch:
         self._code, self._generators, self._translations, self._max_terms = code, generators, translations, max_terms
         self._flipped_by, self._read_by = gf2.transpose(generators.x), gf2.transpose(generators.z)
 
-    def _wanted(self, rows: Array) -> Csr:
-        return gf2.matmul(gf2.take(self._generators.x, rows), self._read_by)
-
-    def needs_no_couplings(self, rows: Array) -> bool:
-        return not self._wanted(rows).nnz
-
     def systems(self, rows: Array, radius: int) -> Iterator[tuple[int, System]]:
         """Ever larger systems, each with the radius that it covers in full."""
         spins = np.unique(gf2.take(self._generators.x, rows).indices)
@@ -85,13 +79,13 @@ class CouplingSearch:
 
     def _system(self, rows: Array, spins: Array, near: Csr) -> System:
         """`near` has a row for each of the `spins` that the generators flip: the spins that it may couple to."""
-        flips, wanted = gf2.take(self._generators.x, rows), self._wanted(rows)
+        flips = gf2.take(self._generators.x, rows)
         holders, row_of_flip = gf2.weights(self._flipped_by), np.searchsorted(spins, flips.indices)
         near = gf2.keep_columns(near, holders > 0)
         if (terms := gf2.row_sums(near, holders[near.indices])[row_of_flip].sum()) > self._max_terms:
             raise TooLargeError(f"a system of the local search has {terms:,} terms, over {self._max_terms:,}")
 
-        partners = gf2.take(near, row_of_flip)
+        partners, wanted = gf2.take(near, row_of_flip), gf2.matmul(flips, self._read_by)
         flip_of_pair = gf2.entry_rows(partners)
         keys = self._translations.pair_keys(flips.indices[flip_of_pair], partners.indices)
         keys, unknown_of_pair = np.unique(keys, return_inverse=True)

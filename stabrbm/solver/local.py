@@ -63,9 +63,11 @@ class LocalSearch:
         if self.is_global and self._factors > (max_terms := _QUICK_TERMS):
             raise TooLargeError("the generators are dense")
         rows = self.translations.first_generators(len(self.generators))
+        twisted, z = self.generators.untwisted
+        if gf2.even_overlaps(gf2.take(self.generators.x, rows), z).all():  # CSS but for S gates
+            qubits = np.flatnonzero(twisted)
+            return gf2.from_entries(qubits, qubits, (len(twisted), len(twisted)))
         search = CouplingSearch(self.code, self.generators, self.translations, max_terms)
-        if search.needs_no_couplings(rows):
-            return self._no_couplings
         for hops, system in search.systems(rows, self.radius):
             if system.is_solvable:
                 return system.couplings()

@@ -22,6 +22,7 @@ from stabrbm.solver.draft import Draft, action_of
 
 MAX_AMPLITUDE_QUBITS = 16
 
+_SMALLEST_AMPLITUDE = 1e-10
 _LABELS = {"0": "+Z", "1": "-Z", "+": "+X", "-": "-X", "r": "+Y", "l": "-Y"}
 
 
@@ -111,6 +112,11 @@ def _checked_amplitudes(code: StabilizerCode, items: list[Any]) -> Array:
         raise StabrbmError(
             f"logical amplitude {bad[0]} is {amplitudes[bad[0]]:g}, but all must be finite and non-zero; "
             "give a state with zeros by labels or by logical Paulis"
+        )
+    if np.abs(amplitudes).min() < _SMALLEST_AMPLITUDE * np.abs(amplitudes).max():
+        raise StabrbmError(
+            f"logical amplitude {np.abs(amplitudes).argmin()} is under {_SMALLEST_AMPLITUDE:g} of the largest, "
+            "which the biases cannot hold in double precision"
         )
     return amplitudes
 

@@ -6,10 +6,12 @@ from scipy import sparse
 from stabrbm._types import Csr
 from stabrbm.algebra import gf2
 from stabrbm.algebra.elimination import Elimination
+from stabrbm.errors import TooLargeError
 from stabrbm.solver import cliques
 from stabrbm.solver.draft import linear_for
 
 _PEELED_UP_TO = 1024  # generators that need long couplings
+_MAX_WEIGHTS = 30_000_000
 _MAX_GROWTH = 24  # generators in a coarsened one, on average
 
 
@@ -26,6 +28,13 @@ def long_cliques(flips: Csr, residues: Csr) -> Csr:
     basis = gf2.take(products, rows)
     wanted = gf2.matmul(gf2.matmul(gf2.take(coarse, rows), gf2.transpose(residues)), gf2.transpose(basis))
     active = np.flatnonzero(gf2.weights(wanted))
+    trial = rows[active[:: len(active) // 64 + 1]]
+    estimate = reduced.solutions(targets=gf2.units(trial, coarse.shape[0])).nnz * len(active) // max(len(trial), 1)
+    if estimate > _MAX_WEIGHTS:
+        raise TooLargeError(
+            f"no local network was found, and one with long neurons is too large, at over {estimate:,} weights: "
+            "try basis='search'"
+        )
     duals = reduced.solutions(targets=gf2.units(rows[active], coarse.shape[0]))
     order = np.lexsort((-gf2.weights(wanted)[active], -gf2.weights(duals)))
     wanted, duals = gf2.take_columns(gf2.take(wanted, active[order]), active[order]), gf2.take(duals, order)

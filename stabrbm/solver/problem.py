@@ -8,7 +8,7 @@ from stabrbm.algebra import gf2
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.distances import hops
-from stabrbm.errors import StabrbmError, TooLargeError
+from stabrbm.errors import StabrbmError
 from stabrbm.rbm.normal_form import NormalForm
 from stabrbm.solver.compact import compact
 from stabrbm.solver.draft import Draft
@@ -61,8 +61,8 @@ class Problem:
         search = self.search
         if (draft := self._in_state(search.found)) and (answer := self._found(draft)).method == "local":
             return answer
-        if search.too_large and self.are_short((draft := self.auto().draft).checks, draft.cliques):
-            return Answer(draft, "local", "the generators reach so far that the default network is within the radius")
+        if search.too_large and self.are_short((default := self.auto().draft).checks, default.cliques):
+            return Answer(default, "local", "the generators reach so far that the default network is within the radius")
         given = self.extra[gf2.weights(self.extra.x) == 0]
         z_only = PauliTable.concatenate([hidden_z_stabilizers(self.generators), given])
         far = z_only[hops(self.code, z_only.z) > search.radius]
@@ -83,21 +83,17 @@ class Problem:
         if search.is_global:
             return None
         draft = self._in_state(self.search.mixed()) or self._whole_search.mixed()
-        return Answer(
-            draft, "mixed", f"no local network was found within radius {search.radius}, so some neurons are long"
-        )
+        outcome = "the local search grew too large" if search.too_large else "no local network was found"
+        return Answer(draft, "mixed", f"{outcome} within radius {search.radius}, so some neurons are long")
 
     def auto(self) -> Answer:
         first = self._as_local_as_can_be()
         if first is None:
             return self.compact()._replace(note="the generators are too dense for short-range weights to mean much")
-        # The standard form takes N^2 steps or more, so it is tried where that is in proportion to the network.
-        if self.code.num_qubits**2 > max(2**20, 256 * first.draft.num_weights):
+        # The standard form takes N^2 to N^3 steps, so it is tried where that is in proportion to the network.
+        if self.code.num_qubits**2 > min(max(2**20, 256 * first.draft.num_weights), 2**26):
             return first
-        try:
-            second = self.compact()
-        except TooLargeError:
-            return first
+        second = self.compact()
         if first.draft.num_weights <= second.draft.num_weights:
             return first._replace(note=f"{first.note}; the compact network has {second.draft.num_weights:,} weights")
         other = "short-range network" if first.method == "local" else "network with short and long neurons"

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, get_args
 
-import numpy as np
-
+from stabrbm._checks import whole_number
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.errors import StabrbmError
 from stabrbm.rbm import basis as bases
@@ -53,10 +52,9 @@ def solve(
         raise StabrbmError(f"solve takes a StabilizerCode, not {type(code).__name__}: see make_code and as_code")
     if method not in get_args(Method):
         raise StabrbmError(f"there is no method {method!r}: use one of {', '.join(get_args(Method))}")
-    if not isinstance(radius, int | np.integer) or radius < 1:
-        raise StabrbmError(f"the radius must be a whole number of hops, at least 1, not {radius!r}")
+    radius = whole_number(radius, "the radius")
     request = LogicalRequest.read(code, logical)
-    if basis == "search":
+    if isinstance(basis, str) and basis == "search":
         basis, search = find_basis(code, radius)
     else:
         search = search_in(code, bases.checked(basis, code.num_qubits), radius, thorough=method == "local")

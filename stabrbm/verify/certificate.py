@@ -44,9 +44,7 @@ def certify(rbm: RBM, code: StabilizerCode | None = None) -> Certificate:
     The proof starts from the weights alone. It takes linear time where the parity neurons are the code's own checks.
     Biases off the grid are allowed on neurons that no generator can change, as in a logical magic state.
     """
-    if not isinstance(rbm, RBM):
-        raise StabrbmError(f"certify takes an RBM, not {type(rbm).__name__}")
-    code = rbm.require_code(code)
+    code = code_for(rbm, code)
     generators = conjugate(code.stabilizers, rbm.basis)
     exact, origin = rbm.is_exact, rbm.split.form.origin
     if origin is None:
@@ -68,6 +66,13 @@ def certify(rbm: RBM, code: StabilizerCode | None = None) -> Certificate:
         f"The largest residual is {size:.3g} ({method}), for {_named(code, row)}"
     )
     return Certificate(False, False, message, row, _spins(bits), size)
+
+
+def code_for(rbm: RBM, code: StabilizerCode | None) -> StabilizerCode:
+    """The code to check a network against."""
+    if not isinstance(rbm, RBM):
+        raise StabrbmError(f"only an RBM can be checked, not a {type(rbm).__name__}")
+    return rbm.require_code(code)
 
 
 def _counterexample(form: NormalForm, generator: PauliTable) -> Array:

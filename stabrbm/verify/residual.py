@@ -14,6 +14,7 @@ from stabrbm.verify.ratios import log_ratios, mismatch
 
 _SUMMED_UP_TO = 16  # qubits
 _SAMPLES = 16
+_LEAKS = 2  # for each sample
 
 
 class Residual(NamedTuple):
@@ -41,24 +42,21 @@ def _summed(rbm: RBM, generators: PauliTable) -> Residual:
 
 
 def _sampled(rbm: RBM, generators: PauliTable) -> Residual:
-    """Probe where the nearest exact network lives, and for a Z check also one flip away, where it must vanish."""
-    rng = np.random.default_rng(0)
-    nearest = NormalForm.of(rbm.parameters.rounded())
+    """Probe where the nearest exact network lives, and where the network is largest one flip outside that."""
+    rng, weights = np.random.default_rng(0), rbm.parameters
+    nearest = NormalForm.of(weights.rounded())
     guide = nearest if nearest.origin is not None else rbm.split.form
-    is_check = (gf2.weights(generators.x) == 0) & (gf2.weights(generators.z) > 0)
-    checks = np.flatnonzero(is_check)
+    constrained = np.flatnonzero(gf2.column_weights(guide.checks))
     worst = Residual(0, np.zeros(rbm.num_visible, np.uint8), -1.0, f"relative, on {_SAMPLES} sampled configurations")
-    for bits in measurements.sample_bits(guide, _SAMPLES, rng):
-        spins = 1.0 - 2.0 * bits
-        expected = 1j**generators.phases * (1.0 - 2.0 * gf2.dot(generators.z, bits))
-        sizes = mismatch(log_ratios(rbm.parameters, spins, generators.x), expected)
-        places = generators.z.indptr[checks] + rng.integers(gf2.weights(generators.z)[checks])
-        probes = gf2.units(generators.z.indices[places], rbm.num_visible)
-        leaks = np.zeros(len(generators))
-        leaks[checks] = 2 * mismatch(log_ratios(rbm.parameters, spins, probes), np.zeros(len(checks)))
-        row = int(np.maximum(sizes, leaks).argmax())
-        if (size := float(max(sizes[row], leaks[row]))) > worst.size:
-            if leaks[row] > sizes[row]:
-                bits[probes.indices[np.searchsorted(checks, row)]] ^= 1
-            worst = worst._replace(generator=row, bits=bits, size=size)
+    for inside in measurements.sample_bits(guide, _SAMPLES, rng):
+        ratios = log_ratios(weights, 1.0 - 2.0 * inside, gf2.units(constrained, rbm.num_visible)).real
+        probes = [(inside, 1.0)] + [
+            (inside ^ (np.arange(len(inside)) == constrained[at]), np.exp(min(ratios[at], 0)))
+            for at in np.argsort(-ratios)[:_LEAKS]
+        ]
+        for bits, amplitude in probes:
+            expected = 1j**generators.phases * (1.0 - 2.0 * gf2.dot(generators.z, bits))
+            sizes = amplitude * mismatch(log_ratios(weights, 1.0 - 2.0 * bits, generators.x), expected)
+            if sizes.max() > worst.size:
+                worst = worst._replace(generator=int(sizes.argmax()), bits=bits, size=float(sizes.max()))
     return worst

@@ -10,12 +10,14 @@ import numpy as np
 import stim
 from scipy import sparse
 
+from stabrbm._checks import whole_number
 from stabrbm._types import Array
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.errors import TooLargeError
 from stabrbm.rbm.amplitudes import log_2cosh
 from stabrbm.rbm.network import RBM
+from stabrbm.verify.certificate import code_for
 from stabrbm.verify.ratios import log_ratios, mismatch
 
 MAX_STIM_QUBITS = 20_000
@@ -43,27 +45,49 @@ def cross_check(rbm: RBM, code: StabilizerCode | None = None, *, shots: int = 16
 
     Stim's tableau takes quadratic memory and up to cubic time, so the limit is 20,000 qubits.
     """
-    code = rbm.require_code(code)
+    code = code_for(rbm, code)
     if code.num_qubits > MAX_STIM_QUBITS:
         raise TooLargeError(f"the Stim check takes up to {MAX_STIM_QUBITS:,} qubits, not {code.num_qubits:,}")
     if rbm.split.form.origin is None:
         return CrossCheck(False, "the network is zero on every configuration")
     rotation = _rotation(rbm.basis)
     generators = [generator.after(rotation) for generator in code.stabilizers.to_stim()]
-    # Stim keeps the first independent strings. In this order each Z check that the network lacks is one of them.
-    stabilizers = sorted([stim.PauliString(code.num_qubits), *_claims(rbm), *generators], key=_flips_a_spin)
+    claims = _claims(rbm)
     try:
-        tableau = stim.Tableau.from_stabilizers(stabilizers, allow_redundant=True, allow_underconstrained=True)
+        tableau = stim.Tableau.from_stabilizers(
+            [stim.PauliString(code.num_qubits), *claims, *generators], allow_redundant=True, allow_underconstrained=True
+        )
     except ValueError:
         return CrossCheck(False, "Stim finds that the network's stabilizers contradict the code's generators")
-    simulator = stim.TableauSimulator(seed=seed)
+    simulator = stim.TableauSimulator()
     simulator.set_inverse_tableau(tableau.inverse())
     if code.num_qubits <= _VECTORS_UP_TO and (rbm.is_exact or code.num_logicals == 0):
         simulator.do(rotation)
         return _compare_vectors(rbm, simulator.state_vector(endian="little"))
-    seeds = np.random.default_rng(seed).integers(2**62, size=max(shots, 1)).tolist()
-    samples = np.array([simulator.copy(seed=shot).measure_many(*range(code.num_qubits)) for shot in seeds])
-    return _compare_ratios(rbm, generators, tableau, samples)
+
+    seeds = np.random.default_rng(whole_number(seed, "seed", least=0)).integers(
+        2**62, size=whole_number(shots, "shots")
+    )
+    samples = _measure(simulator, seeds)
+    if any(_vanishes(rbm, bits) for bits in samples):
+        return CrossCheck(False, "the network vanishes on a configuration that Stim sampled")
+    if not rbm.is_exact:  # it may also live outside Stim's state, anywhere that its exact neurons allow
+        samples += [bits for bits in _measure(_uniform_on(claims, code.num_qubits), seeds) if not _vanishes(rbm, bits)]
+    elif _leaks(rbm, tableau, samples[0]):
+        return CrossCheck(False, "the network is not zero on a configuration that Stim rules out")
+    return _compare_ratios(rbm, generators, samples)
+
+
+def _measure(simulator: stim.TableauSimulator, seeds: Array) -> list[Array]:
+    return [np.array(simulator.copy(seed=seed).measure_many(*range(simulator.num_qubits))) for seed in seeds.tolist()]
+
+
+def _uniform_on(checks: list[stim.PauliString], num_qubits: int) -> stim.TableauSimulator:
+    simulator = stim.TableauSimulator()
+    simulator.h(*range(num_qubits))
+    for check in checks:
+        simulator.postselect_observable(check)
+    return simulator
 
 
 def _rotation(basis: str | None) -> stim.Circuit:
@@ -71,10 +95,6 @@ def _rotation(basis: str | None) -> stim.Circuit:
     for letter, gate in (("X", "H"), ("Y", "H_YZ")):
         circuit.append(gate, [qubit for qubit, axis in enumerate(basis or "") if axis == letter])
     return circuit
-
-
-def _flips_a_spin(pauli: stim.PauliString) -> bool:
-    return bool(pauli.to_numpy(bit_packed=True)[0].any())
 
 
 def _claims(rbm: RBM) -> list[stim.PauliString]:
@@ -99,22 +119,26 @@ def _bits(paulis: list[stim.PauliString], part: int, num_qubits: int) -> sparse.
     return sparse.csr_array((np.ones(len(indices)), indices, indptr), shape=(len(rows), num_qubits))
 
 
-def _compare_ratios(rbm: RBM, generators: list[stim.PauliString], tableau: stim.Tableau, samples: Array) -> CrossCheck:
-    weights, num_qubits = rbm.parameters, rbm.num_visible
-    x, z = _bits(generators, 0, num_qubits), _bits(generators, 1, num_qubits)
+def _vanishes(rbm: RBM, bits: Array) -> bool:
+    arguments = rbm.hidden_bias + rbm.parameters.couplings @ (1.0 - 2.0 * bits)
+    return bool(log_2cosh(arguments).real.min(initial=0) < np.log(1e-12))
+
+
+def _leaks(rbm: RBM, tableau: stim.Tableau, bits: Array) -> bool:
+    """The destabilizer of a Z-only stabilizer breaks it alone, and so leads out of the support."""
+    exits = [
+        tableau.x_output(k) for k in range(len(bits)) if not tableau.z_output(k).to_numpy(bit_packed=True)[0].any()
+    ]
+    ratios = log_ratios(rbm.parameters, 1.0 - 2.0 * bits, _bits(exits, 0, len(bits)))
+    return not (ratios.real < np.log(_TOLERANCE)).all()
+
+
+def _compare_ratios(rbm: RBM, generators: list[stim.PauliString], samples: list[Array]) -> CrossCheck:
+    x, z = _bits(generators, 0, rbm.num_visible), _bits(generators, 1, rbm.num_visible)
     phases = np.array([pauli.sign * 1j ** (len(pauli.pauli_indices("Y")) % 4) for pauli in generators])
     for bits in samples:
-        spins = 1.0 - 2.0 * bits
-        if log_2cosh(weights.hidden + weights.couplings @ spins).real.min(initial=0) < np.log(1e-12):
-            return CrossCheck(False, "the network vanishes on a configuration that Stim sampled")
-        errors = mismatch(log_ratios(weights, spins, x), phases * (-1) ** (z @ bits % 2))
+        errors = mismatch(log_ratios(rbm.parameters, 1.0 - 2.0 * bits, x), phases * (-1) ** (z @ bits % 2))
         if not (errors < _TOLERANCE).all():
             row = int(np.argmax(~(errors < _TOLERANCE)))
             return CrossCheck(False, f"generator {row} gives the wrong amplitude ratio (off by {errors[row]:.1e})")
-    # The destabilizer of a Z-only stabilizer breaks it alone, and so leads out of the support.
-    exits = [tableau.x_output(k) for k in range(num_qubits) if not _flips_a_spin(tableau.z_output(k))]
-    exits = [exit for exit in exits if rbm.is_exact or not all(map(exit.commutes, generators))]
-    leaks = log_ratios(weights, 1.0 - 2.0 * samples[0], _bits(exits, 0, num_qubits)).real
-    if not (leaks < np.log(_TOLERANCE)).all():
-        return CrossCheck(False, "the network is not zero on a configuration that Stim rules out")
     return CrossCheck(True, f"amplitude ratios agree on {len(samples)} configurations that Stim sampled")

@@ -194,6 +194,11 @@ def test_topological_entropy(name, expected):
     assert solve(code).topological_entropy(*regions) == pytest.approx(expected, abs=1e-12)
 
 
+def test_a_region_is_indices_or_a_mask_of_any_type():
+    rbm, half = solve(make_code("toric2d", size=4)), np.arange(32) < 16
+    assert {rbm.entropy(region) for region in (range(16), set(range(16)), half, half.astype(int))} == {7 * math.log(2)}
+
+
 def test_the_syndrome_says_where_the_anyons_are():
     code = make_code("toric2d", size=6)
     syndrome = solve(code).apply("Z0").syndrome()

@@ -72,6 +72,17 @@ def test_signs_and_phase_gates_cost_no_weights(name, size):
     assert stabrbm.cross_check(rbm, shots=3).ok
 
 
+def test_a_hub_of_ys_needs_no_neuron():
+    assert solve(StabilizerCode.from_paulis([f"Y0*Y{qubit}" for qubit in range(1, 5000)])).num_hidden == 0
+
+
+def test_a_network_too_large_to_hold_is_refused_with_advice():
+    code = UnitCell(sites={"q": (0, 0)}, terms={"t": "Y q[0,0] q[1,1] X q[0,1] q[1,0]"}).build(300)
+    with pytest.raises(stabrbm.TooLargeError, match="basis='search'"):
+        solve(code)
+    assert solve(code, basis="search").max_degree == 4
+
+
 def test_a_lattice_is_solved_per_cell_with_couplings_beyond_the_generators_letters():
     # The toric code after a CZ between the two edges of each cell.
     cell = UnitCell(
@@ -206,6 +217,7 @@ def test_a_magic_state_costs_three_neurons_and_is_certified():
     rbm = solve(code, logical=[1, np.exp(0.25j * np.pi), 0.5, 2j])
     assert rbm.num_hidden == 103 and not rbm.is_exact
     assert stabrbm.certify(rbm).ok and stabrbm.cross_check(rbm, shots=3).ok
+    assert stabrbm.cross_check(solve(make_code("toric2d", size=2), logical=[1e-9, 1, 1, 1])).ok
     assert len(rbm.apply("X0").syndrome().indices) == 2
 
 
@@ -220,6 +232,7 @@ def test_a_magic_state_costs_three_neurons_and_is_certified():
         ({"logical": ["X" + "_" * 17]}, "anticommutes with generator"),
         ({"logical": [1, 1, 1]}, "need 4 amplitudes"),
         ({"logical": [1, 0, 1, 1]}, "finite and non-zero"),
+        ({"logical": [1, 1e-20, 1, 1]}, "amplitude 1 is under 1e-10"),
         ({"logical": 3}, "labels, Pauli strings or amplitudes"),
         ({"method": "fast"}, "no method 'fast'"),
         ({"radius": 0}, "at least 1"),

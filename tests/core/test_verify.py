@@ -98,3 +98,11 @@ def test_weights_off_the_grid_get_a_measured_residual(name, size, part):
     assert not (small.ok or small.exact or large.ok) and "not exact" in small.message
     assert 1e-10 < small.residual < 1e-8 and 1e-4 < large.residual < 1e-2
     assert not cross_check(changed(right, part, 1e-2)).ok
+
+
+@pytest.mark.parametrize("size", [3, 17])
+def test_a_leak_through_a_check_that_no_generator_shows_is_found(size):
+    code = StabilizerCode.from_paulis(["X0*X1", "-Y0*Y1", *(f"X{k}" for k in range(3, size))], num_qubits=size)
+    right = solve(code)
+    leaky = RBM(right.visible_bias, right.hidden_bias + 2, right.weights, code=code)
+    assert certify(leaky).residual > 1 and not cross_check(leaky).ok
