@@ -1,5 +1,6 @@
 """`stabrbm solve`."""
 
+import re
 import sys
 from typing import Any, get_args
 
@@ -20,6 +21,13 @@ def _amplitudes(_: click.Context, __: click.Parameter, text: str | None) -> list
         raise click.BadParameter("write numbers with commas between them, such as 1,0.7+0.7j") from None
 
 
+def _fields(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[str | list[int]] | None:
+    return [
+        [int(qubit) for qubit in text.split(",")] if re.fullmatch(r"\d{1,9}(,\d{1,9})*", text) else text
+        for text in texts
+    ] or None
+
+
 @click.command(cls=TakesFamily, context_settings={"show_default": True})
 @source_argument
 @click.option("--method", type=click.Choice(get_args(Method)), default="auto", help="How to find the weights.")
@@ -28,6 +36,13 @@ def _amplitudes(_: click.Context, __: click.Parameter, text: str | None) -> list
 @click.option("--radius", type=int, default=DEFAULT_RADIUS, help="The most hops between two coupled spins.")
 @click.option("--basis", help="'search' for a basis in which the network is local, or X, Y or Z for each qubit.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="The seed of the numeric method.")
+@click.option(
+    "--field",
+    "fields",
+    multiple=True,
+    callback=_fields,
+    help="The spins that a neuron of the numeric method sees, as 'q[0] q[1]' or 0,1. Repeat it for each neuron.",
+)
 @click.option("--time-limit", type=float, default=300.0, help="The seconds that the numeric method may take.")
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False), help="Save the network and its code to this .npz file."

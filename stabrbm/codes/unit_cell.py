@@ -54,7 +54,7 @@ class UnitCell:
         if len(dimensions) != 1 or 0 in dimensions or not self.terms:
             raise StabrbmError("a unit cell needs a term, and sites whose positions all have one dimension")
         self.dimension = dimensions.pop()
-        self._terms = {name: self._parse(name, text) for name, text in self.terms.items()}
+        self.parsed_terms = {name: self._parse(name, text) for name, text in self.terms.items()}
         self._require_commuting_translates()
 
     def _parse(self, name: str, text: str) -> _Term:
@@ -79,11 +79,11 @@ class UnitCell:
         return _Term(-1 if text.startswith("-") else 1, factors)
 
     def _require_commuting_translates(self) -> None:
-        for first, second in itertools.combinations_with_replacement(self._terms, 2):
+        for first, second in itertools.combinations_with_replacement(self.parsed_terms, 2):
             clashes = Counter(
                 tuple(here - there for here, there in zip(one.offset, other.offset, strict=True))
-                for one in self._terms[first].factors
-                for other in self._terms[second].factors
+                for one in self.parsed_terms[first].factors
+                for other in self.parsed_terms[second].factors
                 if one.site == other.site and one.letter != other.letter
             )
             for offset, count in clashes.items():
@@ -110,9 +110,9 @@ class UnitCell:
         lattice = Lattice(self.sites, self.terms, self._shape(size), tuple(map(bool, self._per_axis(periodic))))
         if boundary not in ("drop", "truncate"):
             raise StabrbmError(f"boundary must be 'drop' or 'truncate', not {boundary!r}")
-        num_factors = sum(len(term.factors) for term in self._terms.values())
+        num_factors = sum(len(term.factors) for term in self.parsed_terms.values())
         require_size(lattice.num_qubits, lattice.num_cells * num_factors)
-        table = PauliTable.concatenate([self._translates(name, lattice, boundary) for name in self._terms])
+        table = PauliTable.concatenate([self._translates(name, lattice, boundary) for name in self.parsed_terms])
         if not lattice.is_periodic and boundary == "truncate":
             require_commuting(table, "the truncated generators")
         require_no_minus_identity(table)
@@ -133,7 +133,7 @@ class UnitCell:
         return tuple(map(int, sides))
 
     def _translates(self, name: str, lattice: Lattice, boundary: str) -> PauliTable:
-        sign, factors = self._terms[name]
+        sign, factors = self.parsed_terms[name]
         wrapped = {
             (factor.site, *np.where(lattice.periodic, np.mod(factor.offset, lattice.shape), factor.offset))
             for factor in factors

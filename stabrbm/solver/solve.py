@@ -65,7 +65,10 @@ def solve(
 
         turned = code if basis is None else StabilizerCode.unchecked(search.generators)
         found = numeric_search(turned, seed=seed, time_limit=time_limit, fields=fields, progress=progress)
-        name, note = "numeric", found.note
+        found.method = name = "numeric"
+        if logical is None and basis is None:
+            return found  # the search has certified it
+        note = found.note
         weights = problem.in_state(found.form).signed().to_weights() if len(problem.extra) else found.parameters
     else:
         draft, name, note = {"auto": problem.auto, "local": problem.local, "compact": problem.compact}[method]()

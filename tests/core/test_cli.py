@@ -39,6 +39,11 @@ def test_a_magic_state_and_a_basis_verify():
         assert run("verify state.npz").exit_code == 0
 
 
+def test_the_numeric_method_takes_fields():
+    report = json.loads(run("solve graph edges=0-1,1-2 --method numeric --field 0,1 --field 1,2 --json").stdout)
+    assert (report["method"], report["largest_degree"], report["certified"]) == ("numeric", 2, True)
+
+
 def test_verify_fails_with_a_witness():
     stabrbm.solve(stabrbm.make_code("cluster1d", size=6)).apply("Z2").save("excited.npz")
     result = run("verify excited.npz --json")

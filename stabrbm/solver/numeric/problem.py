@@ -80,7 +80,7 @@ def problems_of(code: StabilizerCode, fields: Any) -> list[Problem]:
     _require_within(int(gf2.weights(code.stabilizers.supports).max(initial=0)), MAX_WEIGHT, "qubits in one generator")
     problems = []
     if code.lattice is not None and all(spin.cell for field in stated or () for spin in field):
-        terms = UnitCell(sites=code.lattice.sites, terms=code.lattice.terms)._terms
+        terms = UnitCell(sites=code.lattice.sites, terms=code.lattice.terms).parsed_terms
         generators = [_from_term(name, *term) for name, term in terms.items()]
         problems.append(Problem(code, code.lattice, generators, None if stated is None else Overlaps(stated)))
         if code.num_qubits > MAX_SITES or len(code.stabilizers) > MAX_GENERATORS:
@@ -140,7 +140,7 @@ def _read_sites(code: StabilizerCode, text: str) -> list[Spin]:
         example = f"{next(iter(code.lattice.sites))}{[0] * code.lattice.dimension}"
         raise StabrbmError(f"write sites with the offsets of their cells and spaces between them, like {example!r}")
     try:
-        _, factors = UnitCell(sites=code.lattice.sites, terms={"": f"Z {text}"})._terms[""]
+        _, factors = UnitCell(sites=code.lattice.sites, terms={"": f"Z {text}"}).parsed_terms[""]
     except StabrbmError as error:
         raise StabrbmError(str(error).removeprefix("term ''").lstrip(": ")) from None
     if (np.abs([factor.offset for factor in factors]) > code.lattice.shape).any():
