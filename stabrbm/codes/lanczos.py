@@ -1,6 +1,7 @@
 """Exact ground states of sums of Pauli strings, by SciPy's Lanczos with no stored matrix."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from stabrbm._jit import kernel
 from stabrbm._limits import require_memory
@@ -61,7 +62,8 @@ def lowest(operator: PauliSum) -> tuple[float, Array]:
     shift = 2 * operator.bound  # ARPACK misses an eigenvalue of exactly zero
     shifted = LinearOperator((size, size), lambda v: operator.apply(v) - shift * v.ravel(), dtype=operator.dtype)
     start = np.random.default_rng(0).standard_normal(size).astype(operator.dtype)
-    _, vectors = eigsh(shifted, k=1, which="SA", v0=start, ncv=_BASIS, tol=1e-10)
+    with threadpool_limits(1, "blas"):  # the work is bound by memory, and waiting threads would spin
+        _, vectors = eigsh(shifted, k=1, which="SA", v0=start, ncv=_BASIS, tol=1e-10)
     return float(np.vdot(vectors, operator.apply(vectors)).real), vectors[:, 0]
 
 

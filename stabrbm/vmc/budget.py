@@ -10,7 +10,7 @@ from stabrbm.vmc.engine import Engine
 from stabrbm.vmc.options import whole_number
 from stabrbm.vmc.sources import Sampled, Summed, is_uniform
 
-_SAMPLES_PER_PARAMETER = 4
+_SAMPLES_PER_PARAMETER = 3
 _SAMPLES = (1024, 4096)
 _MOST_SUMMED = 2**12
 _STEPS = (100, 3000)

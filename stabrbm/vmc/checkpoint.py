@@ -56,7 +56,7 @@ def resume(path: FilePath, problem: dict[str, Any], fresh: list[Runner]) -> list
 
 
 def _progress(archive: Archive, index: int, fresh: Progress) -> Progress:
-    values = {}
+    values: dict[str, Any] = {}
     for name in _FIELDS:
         saved, like = archive.arrays[f"{index}_{name}"], np.asarray(getattr(fresh, name))
         if saved.dtype != like.dtype or saved.shape != ((len(saved),) if name in ("trail", "history") else like.shape):

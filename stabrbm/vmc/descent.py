@@ -16,6 +16,7 @@ HISTORY = np.dtype(
 
 _FIRST_RATE = 0.25  # over the energy scale
 _FIRST_SHIFT, _LEAST_SHIFT, _MOST_SHIFT = 3e-3, 1e-10, 1e3
+_USUAL_SHIFT = 0.1  # only steps that are taken back raise it further
 _SHIFT_FLOOR = 0.015  # times the local energy's spread over the energy scale
 _MOMENTUM = 0.9
 _LONGEST = 0.3  # the most that a step may change log psi, in standard deviations over the samples
@@ -133,7 +134,7 @@ def _adapt(now: Progress, found: Array, damping: float) -> tuple[float, float]:
     if now.history["rate"][-1] < now.rate * damping:  # the step was cut short, so it says nothing of longer ones
         rate = min(rate, now.rate)
     shift = now.shift * math.exp(_SHIFT_GAIN * min(max(math.log(spread + 1e-300, _SPREAD_TARGET) - 1, -1), 3))
-    return rate, min(max(shift, _LEAST_SHIFT), _MOST_SHIFT)
+    return rate, min(max(shift, _LEAST_SHIFT), max(_USUAL_SHIFT, now.shift * math.exp(-_SHIFT_GAIN)))
 
 
 def _power(now: Progress, draw: Draw) -> float:

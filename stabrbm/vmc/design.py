@@ -19,7 +19,7 @@ from stabrbm.vmc.options import whole_number
 from stabrbm.vmc.sources import NUM_CHAINS
 from stabrbm.vmc.starts import Start
 
-_NOISE = 0.1  # of a neuron's starting input: at zero the gradient of its weights vanishes
+_NOISE = 0.2  # of a neuron's starting input: at zero the gradient of its weights vanishes
 # Defaults, for real parameters. A complex one counts as two.
 _FILTERS = 12
 _TIED_WEIGHTS, _FREE_WEIGHTS = 700, 1600  # the radius is the largest that keeps within so many weights
@@ -61,7 +61,7 @@ def initial_state(start: Start, group: Array, shape: Shape, rng: np.random.Gener
     if shape.features and stoquastic:
         useful &= features.gauge_invariant(h, code, strings, constraints)
     images = symmetry.action(strings, group)
-    useful = useful[images].any(axis=1)  # whole orbits, though a sector may break the symmetry
+    useful = np.asarray(useful[images].any(axis=1))  # whole orbits, though a sector may break the symmetry
 
     fields = _receptive_fields(h, strings, is_read & useful, group, shape, 1 + is_complex)
     links, leaders = _links(images, fields, is_biased & useful)
@@ -90,35 +90,35 @@ def _gather(strings: Csr, rows: Csr, values: Array) -> Array:
 
 
 def _receptive_fields(h: Hamiltonian, strings: Csr, read: Array, group: Array, shape: Shape, parts: int) -> list[Array]:
-    """The features of each filter, the constant last: those that touch a qubit within the radius of its anchor.
-
-    Two qubits are one step apart if a term acts on both.
-    """
-    anchors = np.unique(group.min(axis=0))
-    tied = len(group) > 1
+    """The features of each filter, the constant last. Filters take their anchors in turn from one unit cell."""
+    anchors, candidates = np.unique(group.min(axis=0)), np.flatnonzero(read)
+    if not len(candidates):
+        return []
+    most = (_TIED_WEIGHTS if len(anchors) <= _FILTERS else _FREE_WEIGHTS) / parts
     if shape.filters is None:
         count = len(anchors) * max(2 // parts, _FILTERS // parts // len(anchors))
     else:
-        count = shape.filters * (1 if tied else len(anchors))
-    radius = shape.radius if shape.radius is not None or shape.features else math.inf
-    candidates = np.flatnonzero(read)
-    if not len(candidates):
-        return []
-    if radius == math.inf:
+        count = shape.filters * (1 if len(group) > 1 else len(anchors))
+    if shape.radius == math.inf or (shape.radius is None and not shape.features):
         require_memory(200.0 * count * len(group) * len(candidates), "a dense network")
         return [np.append(candidates, len(read) - 1)] * count
-    supports, touching = h.terms.supports.astype(bool), gf2.take(strings, candidates).T.astype(bool).tocsr()
+    seen = _neighbourhoods(h, gf2.take(strings, candidates), anchors, shape.radius, most * len(anchors) / count)
+    if shape.filters is None and shape.radius is None:  # even the nearest neighbours may be too many
+        count = min(count, len(anchors) * max(1, int(most / max(seen.nnz, 1))))
+    require_memory(200.0 * count * len(group) * seen.nnz / len(anchors), "the network")
+    return [np.append(candidates[gf2.support(seen, k % len(anchors))], len(read) - 1) for k in range(count)]
+
+
+def _neighbourhoods(h: Hamiltonian, strings: Csr, anchors: Array, radius: float | None, most: float) -> Csr:
+    """For each anchor, the strings that touch a qubit within `radius` terms of it, or as far as `most` entries go."""
+    supports, touching = h.terms.supports.astype(bool), strings.T.astype(bool).tocsr()
     ball, reach = gf2.units(anchors, h.num_qubits).astype(bool), 0
-    most = _TIED_WEIGHTS if len(anchors) <= _FILTERS else _FREE_WEIGHTS
     while reach != radius:
         wider = ball + ball @ supports.T @ supports
-        weights = (wider @ touching).nnz * count / len(anchors)
-        if wider.nnz == ball.nnz or (radius is None and reach and weights * parts > most):
+        if wider.nnz == ball.nnz or (radius is None and reach and (wider @ touching).nnz > most):
             break
-        require_memory(200.0 * weights * len(group), "the network")
         ball, reach = wider, reach + 1
-    seen = (ball @ touching).sorted_indices()
-    return [np.append(candidates[gf2.support(seen, k % len(anchors))], len(read) - 1) for k in range(count)]
+    return (ball @ touching).sorted_indices()
 
 
 def _links(images: Array, fields: list[Array], biased: Array) -> tuple[Array, Array]:
@@ -152,7 +152,7 @@ def _train_cliques(
     images = symmetry.action(cliques, group)
     whole = (images.min(axis=1) == np.arange(len(images))) & (np.diff(np.sort(images, axis=1)) > 0).all(axis=1)
     firsts, spare = np.cumsum([0, *map(len, fields)]), list(range(len(fields)))
-    for leader in np.flatnonzero(whole):
+    for leader in np.flatnonzero(whole).tolist():
         qubits = gf2.support(cliques, leader)
         home = next((k for k in spare if np.isin(qubits, fields[k]).all()), None)
         if home is not None:

@@ -67,7 +67,7 @@ def _rescale(product: Lanes, scale: Lanes) -> tuple[Lanes, Lanes]:
 def _parity(strings: Rows, row: int, features: Array) -> Lanes:
     value = fill(features, 1.0)
     for k in range(strings.start[row], strings.start[row + 1]):
-        value = value * load(features, strings.index[k])
+        value = value * load(features, strings.items[k])
     return value
 
 
@@ -93,7 +93,7 @@ def _visible_change(flips: Flips, flip: int, factors: Factors, features: Array) 
     """log2 of the modulus of the visible layer's ratio."""
     change = fill(features, 0.0)
     for k in range(flips.features.start[flip], flips.features.start[flip + 1]):
-        a = flips.features.index[k]
+        a = flips.features.items[k]
         change = change - load(features, a) * factors.slope[a]
     return change
 
@@ -128,11 +128,11 @@ def _propose(moves: Flips, move: int, uniform: Lanes, factors: Factors, work: Sc
     taken = select(ratio * (1.0 - uniform) - uniform, 1.0, 0.0)
     first, left = at(moves.neurons.start, move), 1.0 - taken
     for touch in range(count):
-        j = at(moves.neurons.index, first + touch)
+        j = at(moves.neurons.items, first + touch)
         # Written with `select`, this would compile to a masked store, which is very slow on AMD processors.
         store(work.cached, j, load(work.proposed, touch) * taken + load(work.cached, j) * left)
     for k in range(moves.features.start[move], moves.features.start[move + 1]):
-        a = moves.features.index[k]
+        a = moves.features.items[k]
         store(work.features, a, load(work.features, a) * (left - taken))
     return taken
 
@@ -180,7 +180,7 @@ def _local_value(terms: Terms, factors: Factors, work: Scratch) -> Lanes:
         for term in range(terms.start[flip], terms.start[flip + 1]):
             element = element + _parity(terms.strings, term, work.features) * terms.coefficient[term]
         for k in range(flips.features.start[flip], flips.features.start[flip + 1]):
-            a = flips.features.index[k]
+            a = flips.features.items[k]
             element = element * select(load(work.features, a), factors.turn[a], factors.turn[a].conjugate())
         total = total + element * _ratio(flips, flip, factors, work)
     return total
@@ -197,7 +197,7 @@ def _differentiate(wiring: Wiring, work: Scratch, jacobian: Array, column: int) 
     for p in range(count):
         total = fill(work.on, 0.0)
         for k in range(wiring.uses.start[p], wiring.uses.start[p + 1]):
-            total = total + load(work.on, at(wiring.use_neuron, k)) * load(work.features, at(wiring.uses.index, k))
+            total = total + load(work.on, at(wiring.use_neuron, k)) * load(work.features, at(wiring.uses.items, k))
         store(jacobian, p * stride + column, real(total))
         if len(jacobian) > count:
             store(jacobian, (count + p) * stride + column, imag(total))

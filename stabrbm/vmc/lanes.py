@@ -24,6 +24,7 @@ _FUSE = ("contract",)
 _MANTISSA, _BIAS = 52, 1023
 
 Parts = list[Any]  # LLVM vectors: the real part and, if there is one, the imaginary part
+Emit = Callable[..., Parts]
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -63,13 +64,13 @@ def _pack(builder: Any, parts: Parts) -> Any:
     return value
 
 
-def _elementwise(function: Any, arity: int, *, parts: Callable[..., int] = _count) -> Any:
+def _elementwise(function: Any, arity: int, *, parts: Callable[..., int] = _count) -> Callable[[Emit], Emit]:
     """Teach numba `function` of lanes and scalars, given the code that maps vectors to vectors."""
 
     def typer(*kinds: Any) -> Any:
         return _Lanes(parts(*kinds)) if any(isinstance(kind, _Lanes) for kind in kinds) else None
 
-    def decorate(emit: Callable[..., Parts]) -> None:
+    def decorate(emit: Emit) -> Emit:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             operands = (_unpack(context, builder, *pair) for pair in zip(signature.args, values, strict=True))
             return _pack(builder, emit(builder, *operands))
@@ -79,6 +80,7 @@ def _elementwise(function: Any, arity: int, *, parts: Callable[..., int] = _coun
         lower_builtin(function, _Lanes, *[types.Any] * (arity - 1))(lower)
         if arity == 2:
             lower_builtin(function, types.Number, _Lanes)(lower)
+        return emit
 
     return decorate
 

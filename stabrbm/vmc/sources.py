@@ -80,7 +80,7 @@ def is_uniform(engine: Engine, chains: Array) -> bool:
     ansatz, rng = engine.ansatz, np.random.default_rng(0)
     origin = (from_blocks(chains)[0] < 0).astype(np.uint8)
     images = sector.scatter(origin, ansatz.moves, _PROBES, rng)[:, ansatz.translations].reshape(-1, ansatz.num_qubits)
-    if (ansatz.parities != (ansatz.constraints @ (images.T < 0).astype(np.uint8) & 1).T).any():
+    if not ansatz.contains(images < 0).all():
         return False
     parameters = (0.05 * rng.standard_normal(ansatz.num_parameters)).astype(ansatz.dtype)
     batch = engine.evaluate(engine.factors(parameters), to_blocks(images))

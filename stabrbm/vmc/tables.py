@@ -17,10 +17,10 @@ LANES = 8
 
 
 class Rows(NamedTuple):
-    """Row r is `index[start[r]:start[r + 1]]`. Indices are unsigned, which spares numba a test on each."""
+    """Row r is `items[start[r]:start[r + 1]]`. Indices are unsigned, which spares numba a test on each."""
 
     start: Array
-    index: Array
+    items: Array
 
 
 class Wiring(NamedTuple):

@@ -105,11 +105,11 @@ def test_a_state_survives_its_file(tmp_path, whole):
         ("parameters", lambda a: a * np.nan),
         ("chains", lambda a: 0 * a),
         ("chains", lambda a: a * np.where(np.arange(8), 1, -1)),
-        ("num_hidden", lambda a: a + 1),
+        ("num_hidden", lambda a: a + 2),
     ],
 )
-def test_a_damaged_state_never_reaches_the_kernels(tmp_path, whole, name, damage):
-    whole.state.save(tmp_path / "state.npz")
+def test_a_damaged_state_never_reaches_the_kernels(tmp_path, name, damage):
+    train(H, steps=0, start="exact").state.save(tmp_path / "state.npz")
     arrays = dict(np.load(tmp_path / "state.npz"))
     np.savez(tmp_path / "state.npz", **arrays | {name: damage(arrays[name])})
     with pytest.raises(StabrbmError, match="damaged"):

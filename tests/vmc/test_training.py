@@ -1,5 +1,6 @@
 import math
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -178,12 +179,13 @@ def test_the_unit_of_energy_does_not_matter(scale):
 
 
 def test_frozen_chains_are_not_convergence():
-    result = train(ring(30, ZZ=-1, X=-1e-4), start="exact", filters=1, radius=1, symmetry=False, max_steps=20)
-    assert result.acceptance > 0  # the logical operator is a move
-    stuck = train(ring(30, Z=-1), filters=1, radius=0, steps=0).state
-    stuck.parameters[:] = 10.0
-    frozen = train(ring(30, Z=-1), start=stuck, max_steps=40)
-    assert (frozen.stopped, frozen.converged) == ("frozen", False)
+    # With its checks made hard the state seems an eigenstate: stars still flip, and every local energy is the same.
+    h = make_hamiltonian("toric2d", size=4, hx=0.2)
+    state = train(h, start="exact", filters=2, radius=0, steps=0).state
+    result = train(h, start=replace(state, parameters=np.where(state.parameters > 0.5, 30.0, 0)), max_steps=40)
+    assert result.variance < 1e-12
+    assert result.acceptance > 0.1
+    assert (result.stopped, result.converged) == ("frozen", False)
 
 
 def test_the_time_limit_stops_it():
