@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from stabrbm._checks import whole_number
 from stabrbm._limits import require_memory
 from stabrbm._types import Array
 from stabrbm.rbm.ansatz import Ansatz
 from stabrbm.vmc import sector
 from stabrbm.vmc.engine import Engine
-from stabrbm.vmc.options import whole_number
 from stabrbm.vmc.sources import Sampled, Summed, is_uniform
 
 _SAMPLES_PER_PARAMETER = 3

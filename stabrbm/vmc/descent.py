@@ -101,15 +101,16 @@ def advance(source: Sampled | Summed, now: Progress, rng: np.random.Generator, *
         direction = _MOMENTUM * now.direction + tangent.fit(downhill - _MOMENTUM * echo, shift)
     except np.linalg.LinAlgError:
         return _take_back(now, draw)
-    predicted = _slope_and_spread(tangent.change(direction), downhill)
+    change = tangent.change(direction)
+    predicted, power = _slope_and_spread(change, downhill), _power(now, draw)
     length = min(rate * damping, _LONGEST / math.sqrt(predicted[1] + 1e-300))
     return Progress(
         now.parameters + length * direction,
-        chains,
+        source.follow(chains, draw, length * change, (now.power, power), rng),
         now.scale,
         rate,
         shift,
-        _power(now, draw),
+        power,
         direction,
         predicted,
         _marked(now, chains),

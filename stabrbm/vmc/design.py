@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from stabrbm._checks import whole_number
 from stabrbm._limits import require_memory
 from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
@@ -15,7 +16,6 @@ from stabrbm.errors import StabrbmError
 from stabrbm.rbm.ansatz import Ansatz
 from stabrbm.rbm.trained import TrainedState
 from stabrbm.vmc import features, sector, symmetry
-from stabrbm.vmc.options import whole_number
 from stabrbm.vmc.sources import NUM_CHAINS
 from stabrbm.vmc.starts import Start
 

@@ -48,6 +48,20 @@ def from_blocks(blocks: Array) -> Array:
     return blocks.swapaxes(-1, -2).reshape(-1, blocks.shape[-2]).astype(np.int8)
 
 
+def resampled(chains: Array, log_weights: Array, rng: np.random.Generator) -> Array:
+    """The chains, each copied in proportion to its weight. With nearly equal weights, few are replaced.
+
+    When the distribution changes, this rids it of chains that are stuck where it has become small.
+    """
+    with np.errstate(all="ignore"):
+        edges = np.cumsum(np.exp(log_weights - log_weights.max()))
+    if not np.isfinite(edges[-1]):
+        return chains
+    points = (np.arange(len(edges)) + rng.random()) * (edges[-1] / len(edges))
+    block, lane = np.divmod(np.searchsorted(edges[:-1], points), LANES)
+    return to_blocks(chains[block, :, lane])
+
+
 class Engine:
     """The tables of one ansatz and one operator. Parameters and chains are passed to each call."""
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from stabrbm.vmc.tables import LANES
@@ -182,16 +183,24 @@ def _power_of_two(builder: Any, a: Parts) -> Parts:
     return [builder.bitcast(builder.shl(low, _repeat(_BITS, _MANTISSA)), _VECTOR)]
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, part: int) -> Any:
-    kind, row_kind = signature.args[:2]
-    data = builder.bitcast(context.make_array(kind)(context, builder, values[0]).data, _VECTOR.as_pointer())
-    row = context.cast(builder, values[1], row_kind, types.intp)
-    return builder.gep(data, [builder.add(builder.mul(row, row.type(_count(kind.dtype))), row.type(part))])
+def _item(context: Any, builder: Any, signature: Any, values: Any, width: int) -> Any:
+    """The address of the `width` items from `index * width` on. NUMBA_BOUNDSCHECK=1 checks that they exist."""
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    index = context.cast(builder, values[1], signature.args[1], types.intp)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, index, builder.sdiv(array.nitems, index.type(width)))
+    return builder.gep(array.data, [builder.mul(index, index.type(width))])
+
+
+def _vectors(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    """The address of each part of a row."""
+    first = builder.bitcast(_item(context, builder, signature, values, LANES), _VECTOR.as_pointer())
+    return [builder.gep(first, [ir.IntType(32)(part)]) for part in range(_count(signature.args[0].dtype))]
 
 
 def _load(_: Any, array: Any, row: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        addresses = (_address(context, builder, signature, values, p) for p in range(_count(array.dtype)))
+        addresses = _vectors(context, builder, signature, values)
         return _pack(builder, [builder.load(address, align=8) for address in addresses])
 
     return _Lanes(_count(array.dtype))(array, row), lower
@@ -199,8 +208,9 @@ def _load(_: Any, array: Any, row: Any) -> Any:
 
 def _store(_: Any, array: Any, row: Any, value: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        for part, vector in enumerate(_unpack(context, builder, value, values[2])):
-            builder.store(vector, _address(context, builder, signature, values, part), align=8)
+        addresses = _vectors(context, builder, signature, values)
+        for vector, address in zip(_unpack(context, builder, value, values[2]), addresses, strict=True):
+            builder.store(vector, address, align=8)
 
     return (types.none(array, row, value), lower) if _count(value) == _count(array.dtype) else None
 
@@ -215,8 +225,7 @@ def _fill(_: Any, array: Any, value: Any) -> Any:
 
 def _at(_: Any, array: Any, index: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
-        item = builder.load(builder.gep(data, [context.cast(builder, values[1], index, types.intp)]))
+        item = builder.load(_item(context, builder, signature, values, 1))
         return context.cast(builder, item, array.dtype, signature.return_type)
 
     return (types.intp if isinstance(array.dtype, types.Integer) else array.dtype)(array, index), lower

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from stabrbm._checks import whole_number
 from stabrbm._limits import require_memory
 from stabrbm._types import Array
 from stabrbm.algebra import gf2
@@ -18,7 +19,6 @@ from stabrbm.vmc import sector, statistics
 from stabrbm.vmc.adoption import as_trained
 from stabrbm.vmc.engine import Engine, from_blocks, to_blocks
 from stabrbm.vmc.frames import in_basis
-from stabrbm.vmc.options import whole_number
 from stabrbm.vmc.sources import Summed
 from stabrbm.vmc.statistics import Estimate
 from stabrbm.vmc.tables import LANES

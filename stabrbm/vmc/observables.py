@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from stabrbm._checks import whole_number
 from stabrbm.algebra import gf2
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.errors import StabrbmError
-from stabrbm.vmc.options import whole_number
 
 _MOST_LOGICALS = 4  # beyond so many logical qubits, the standard set leaves their operators out
 

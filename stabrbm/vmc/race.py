@@ -17,7 +17,7 @@ _FIRST_VERDICT = 5 * ROUND
 _TIE = 4 * ROUND
 _RECENT = 10  # steps that make an energy
 _CATCH_UP = 4.0
-_PLATEAU = 0.1  # the variance must fall by this share in the latest half, or the descent has stalled
+_PLATEAU = 0.05  # the variance must fall by this share in the latest half, or the descent has stalled
 _TOLERANCE = 5e-8  # or else the energy must fall by this share of itself
 _EXACT = 1e-13
 

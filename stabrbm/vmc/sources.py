@@ -6,7 +6,7 @@ import numpy as np
 
 from stabrbm._types import Array
 from stabrbm.vmc import sector, statistics
-from stabrbm.vmc.engine import Batch, Engine, from_blocks, to_blocks
+from stabrbm.vmc.engine import Batch, Engine, from_blocks, resampled, to_blocks
 from stabrbm.vmc.statistics import Estimate
 from stabrbm.vmc.tables import LANES
 
@@ -37,6 +37,15 @@ class Sampled:
         weights = _normalised((1 - power) * batch.log_mass)
         return Draw(batch, weights.ravel(), statistics.from_weighted_chains(batch.values, weights))
 
+    def follow(
+        self, chains: Array, draw: Draw, change: Array, powers: tuple[float, float], rng: np.random.Generator
+    ) -> Array:
+        """The chains after a step that changes log psi by `change`, a vector of `Tangent`, and the power too."""
+        log_mass = draw.batch.log_mass
+        with np.errstate(all="ignore"):
+            after = log_mass + (2 * change.real / np.sqrt(draw.weights)).reshape(log_mass.shape)
+        return resampled(chains, (powers[1] * after - powers[0] * log_mass)[:, -1], rng)
+
 
 class Summed:
     """Every configuration, or one from each orbit where the translations change no term of the sum."""
@@ -63,6 +72,9 @@ class Summed:
             block, lane = np.divmod(rng.choice(self.samples, len(chains) * LANES, p=draw.weights), LANES)
             chains[:] = to_blocks(self._blocks[block, :, lane])
         return draw
+
+    def follow(self, chains: Array, *_: object) -> Array:
+        return chains
 
 
 def _normalised(logs: Array, counts: Array | float = 1.0) -> Array:

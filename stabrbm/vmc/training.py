@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from stabrbm._checks import positive_number, whole_number
 from stabrbm._types import Array, FilePath
 from stabrbm.algebra import gf2
 from stabrbm.codes.hamiltonian import Hamiltonian
@@ -16,10 +17,9 @@ from stabrbm.rbm.trained import TrainedState
 from stabrbm.vmc import budget, design, planning, race, statistics
 from stabrbm.vmc import checkpoint as checkpoints
 from stabrbm.vmc.descent import Progress, advance
-from stabrbm.vmc.engine import Engine, from_blocks, to_blocks
+from stabrbm.vmc.engine import Engine, from_blocks, resampled, to_blocks
 from stabrbm.vmc.frames import in_basis
 from stabrbm.vmc.measurement import SAMPLES, long_walk
-from stabrbm.vmc.options import positive_number, whole_number
 from stabrbm.vmc.race import Runner
 from stabrbm.vmc.result import Result, Step
 from stabrbm.vmc.sources import Sampled, Summed
@@ -177,7 +177,7 @@ class _Session:
         runner, progress = self.runners[index], self.runners[index].progress
         while True:
             parameters, chains = progress.parameters, progress.chains.copy()
-            estimate, rates = self._measure(index, parameters, chains)
+            estimate, rates = self._measure(index, parameters, chains, progress.power)
             if not (len(progress.trail) and progress.is_worse(estimate)):
                 break
             progress = progress.retreated()
@@ -191,10 +191,12 @@ class _Session:
         figures = estimate.mean, estimate.error, estimate.variance, acceptance, estimate.r_hat
         return Result(*figures, stopped, state, {}, progress.history, self.h)
 
-    def _measure(self, index: int, parameters: Array, chains: Array) -> tuple[Estimate, Array | None]:
+    def _measure(self, index: int, parameters: Array, chains: Array, power: float) -> tuple[Estimate, Array | None]:
         source, rng = self.sources[index], np.random.default_rng([self.seed, _FINISH, index])
         if isinstance(source, Summed):
             return source.draw(parameters, chains, rng).estimate, None
+        log_mass = source.engine.evaluate(source.engine.factors(parameters), chains).log_mass
+        chains[:] = resampled(chains, (1 - power) * log_mass, rng)
         values, _, rates = long_walk(source.engine, parameters, chains, max(SAMPLES, 8 * source.samples), rng)
         return statistics.from_chains(statistics.by_chain(values)), rates
 

@@ -11,8 +11,8 @@ import numpy as np
 import psutil
 from threadpoolctl import ThreadpoolController
 
+from stabrbm._checks import whole_number
 from stabrbm._types import Array
-from stabrbm.vmc.options import whole_number
 from stabrbm.vmc.tables import aligned
 
 
