@@ -1,18 +1,21 @@
 """Where a sweep's jobs run: on threads here, on the user's executor, or on a Dask cluster."""
 
 import contextlib
+import json
 import logging
 import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from stabrbm._checks import whole_number
 from stabrbm._extras import require
+from stabrbm._files import reading
 from stabrbm.errors import StabrbmError
 from stabrbm.registry.families import one_line
-from stabrbm.vmc.options import whole_number
 from stabrbm.vmc.workers import available_cores
 
 _CONNECT_SECONDS = 5
@@ -72,19 +75,31 @@ def _on_dask(scheduler: Any, threads: int) -> Iterator[Pool]:
 
 
 def _connect(scheduler: Any) -> Any:
+    import asyncio
+
     distributed = require("distributed", extra="dask")
-    where = {"address": scheduler}
     if isinstance(scheduler, os.PathLike) or str(scheduler).endswith(".json"):
-        if not os.path.isfile(scheduler):  # noqa: PTH113 - Dask would wait for it without end
-            raise StabrbmError(f"the scheduler file {scheduler} does not exist: start the scheduler first")
-        where = {"scheduler_file": os.fspath(scheduler)}
-    elif not scheduler:
+        with reading(scheduler, "a Dask scheduler's file"):
+            scheduler = str(json.loads(Path(scheduler).read_bytes())["address"])
+    if not scheduler:
         raise StabrbmError("the scheduler's address is empty: give one such as tcp://127.0.0.1:8786")
     try:
-        return distributed.Client(**where, timeout=_CONNECT_SECONDS, set_as_default=False)
+        if isinstance(scheduler, str):
+            with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already runs an event loop
+                thread.submit(asyncio.run, _greet(distributed, scheduler)).result()
+        return distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except OSError as error:
         raise StabrbmError(
             f"the Dask scheduler at {scheduler} does not answer: check the address, and that `dask scheduler` runs"
         ) from error
     except Exception as error:
         raise StabrbmError(f"cannot use {scheduler} as a Dask scheduler ({one_line(error)})") from error
+
+
+async def _greet(distributed: Any, address: str) -> None:
+    """A client's timeout leaves out its handshake, so it would wait for ever on a port that is open but silent."""
+    import asyncio
+
+    security = distributed.Security().get_connection_args("client")
+    comm = await asyncio.wait_for(distributed.comm.connect(address, **security), _CONNECT_SECONDS)
+    await comm.close()

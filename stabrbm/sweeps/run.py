@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from stabrbm._checks import whole_number
 from stabrbm._types import FilePath
 from stabrbm.errors import StabrbmError
 from stabrbm.sweeps.executors import open_pool
@@ -17,7 +18,6 @@ from stabrbm.sweeps.grid import Grid, Subject
 from stabrbm.sweeps.relay import Relay
 from stabrbm.sweeps.result import Sweep
 from stabrbm.sweeps.store import PICTURE, TABLE, Folder, Store
-from stabrbm.vmc.options import whole_number
 
 _TABLE_SHARE = 0.02  # of the time may go to rewriting the CSV while the sweep runs
 _DEFAULTS = {"features": True, "symmetry": "auto", "basis": "auto"}

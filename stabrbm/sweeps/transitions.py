@@ -16,8 +16,8 @@ _SIGMAS = 4.0
 _DISTINCT = 0.25  # two branches are two phases if their slopes differ by this share of the largest step in the slope
 _PROMINENCE = 0.1  # the share of its height by which a peak must stand above its surroundings
 _MINOR = 0.25  # the same for every further peak, of the greatest height
-_QUIET = 0.05  # the grid is thinned until the curvature's noise is below this share of its spread
-_FEWEST = 6  # points that thinning must leave
+_QUIET = 0.03  # neighbours are merged until the curvature's noise is below this share of its spread
+_FEWEST = 6  # points that merging must leave
 _DRAWS = 200
 _SHARP, _BLUNT = 0.1, 0.3  # the errors of the two ways to place a peak on exact data, in steps of the grid
 
@@ -53,11 +53,21 @@ class Curve(NamedTuple):
     def at(self, chosen: Array | slice) -> "Curve":
         return Curve(*(column[chosen] for column in self))
 
+    def merged(self) -> "Curve":
+        """Half as many points, each the mean of two neighbours."""
+        x, energy, energy_error, slope, slope_error = map(_pair_means, self)
+        return Curve(x, energy, energy_error / math.sqrt(2), slope, slope_error / math.sqrt(2))
+
     def curvature(self) -> tuple[Array, Array, Array]:
         """The middle of each interval, the mean of -d2E/dx2 over it, and its error."""
         known = self.at(np.isfinite(self.slope))
         steps, errors = np.diff(known.x), known.slope_error
         return known.x[1:] - steps / 2, -np.diff(known.slope) / steps, np.hypot(errors[1:], errors[:-1]) / steps
+
+
+def _pair_means(values: Array) -> Array:
+    means: Array = (values[:-1:2] + values[1::2]) / 2
+    return means
 
 
 class Found(NamedTuple):
@@ -83,8 +93,10 @@ def locate(up: Curve, down: Curve, lower: Curve) -> list[Found]:
     least = max(_DISTINCT * np.abs(np.diff(lower.slope)).max(), rounding)
     distinct = np.abs(gap.slope) > np.maximum(least, _SIGMAS * gap.slope_error)
     crossings = _crossings(gap, distinct, lower)
-    # Where both branches are in one phase, their difference shows how well each was trained.
-    lag = np.where(distinct, 0, np.nan_to_num(gap.slope)) / 2
+    # Where both branches are in one phase, their difference shows how well they were trained. A slope's error
+    # grows as the root of the energy's, which tells how much of it is the lower branch's.
+    share = np.sqrt(lower.energy_error / (2 * (up.energy_error + down.energy_error) + 1e-300))
+    lag = np.where(distinct, 0, np.nan_to_num(np.abs(gap.slope) * share))
     taken = np.interp([each.value for each in crossings], lower.x, np.arange(len(lower.x)))
     return crossings + [
         peak
@@ -100,8 +112,11 @@ def why_none(lower: Curve) -> str:
     if len(middles) < 3:
         return "the branches do not cross, and a peak of the curvature needs four points or more"
     top = int(curvature.argmax())
-    if top in (0, len(middles) - 1) and curvature[top] > 1.5 * abs(np.median(curvature)) + _SIGMAS * noise[top]:
-        return f"the curvature is greatest at the {'upper' if top else 'lower'} end, so try a wider range"
+    usual = (1 + _PROMINENCE) * abs(np.median(curvature)) + _SIGMAS * noise[top]
+    if top in (0, len(middles) - 1) and curvature[top] > usual:
+        return (
+            f"the curvature is greatest at the {'upper' if top else 'lower'} end of the range, so one may lie beyond it"
+        )
     return "the branches do not cross, and the curvature has no peak that stands out from its noise"
 
 
@@ -149,7 +164,7 @@ def _peaks(curve: Curve, lag: Array, rounding: float) -> list[Found]:
 
     _, curvature, noise = curve.curvature()
     if len(curve.x) >= 2 * _FEWEST and np.median(noise) > _QUIET * np.ptp(curvature):
-        return _peaks(curve.at(slice(None, None, 2)), lag[::2], rounding)
+        return _peaks(curve.merged(), _pair_means(lag), rounding)
     tops, shapes = find_peaks(curvature, prominence=rounding / np.diff(curve.x).min())
     unsure = curve._replace(slope_error=np.hypot(curve.slope_error, lag))
     found: list[Found] = []

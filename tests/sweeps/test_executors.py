@@ -1,0 +1,109 @@
+"""The same sweep on threads, on processes and on a real Dask cluster."""
+
+import multiprocessing
+import socket
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import psutil
+import pytest
+
+import stabrbm
+from stabrbm import StabrbmError
+from stabrbm.sweeps import executors, visits
+
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1, "silence_logs": 50}
+
+
+@pytest.fixture
+def distributed():
+    return pytest.importorskip("distributed")
+
+
+def loopback_cluster(distributed, **options):
+    # Even without a dashboard the scheduler serves a few pages, on port 8787 unless told otherwise.
+    pages = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    return distributed.LocalCluster(scheduler_kwargs=pages, **LOOPBACK, **options)
+
+
+@pytest.mark.parametrize("threads", [1, 5])
+def test_any_number_of_cores(quick, reference, threads, monkeypatch):
+    busy, loads, train = [], [], visits.train
+
+    def counted(h, **options):
+        busy.append(options["threads"])
+        loads.append(sum(busy))
+        try:
+            return train(h, **options)
+        finally:
+            busy.remove(options["threads"])
+
+    monkeypatch.setattr(visits, "train", counted)
+    assert quick(threads=threads).rows == reference.rows
+    assert threads - 1 <= max(loads) <= threads
+
+
+def test_process_pool_runs_a_function_that_does_not_pickle(reference):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        result = stabrbm.sweep(
+            lambda v: stabrbm.make_hamiltonian("cluster-ising", size=8, v=v),
+            v="0.2:1.4:4",
+            steps=3,
+            samples=64,
+            executor=pool,
+        )
+    assert result.rows == reference.rows
+
+
+def test_executor_that_stops_costs_no_finished_point(quick, reference, tmp_path):
+    pool = ThreadPoolExecutor(1)
+    with pytest.raises(StabrbmError, match="has stopped.*\n.*run the sweep again"):
+        quick(executor=pool, output=tmp_path, callback=lambda _: pool.shutdown(cancel_futures=True))
+    so_far = stabrbm.load_sweep(tmp_path)
+    assert "one branch" in so_far["status"]
+    assert not so_far.failures
+    assert quick(output=tmp_path).rows == reference.rows
+
+
+def test_dask_equals_local_though_a_worker_is_killed(distributed, quick, reference):
+    with loopback_cluster(distributed, n_workers=2) as cluster, distributed.Client(cluster) as client:
+        pids, killed = client.run(lambda: psutil.Process().pid), []
+
+        def kill_a_busy_worker(_):
+            deadline = time.monotonic() + 5
+            while not killed and time.monotonic() < deadline:
+                for address in [address for address, jobs in client.processing().items() if jobs][:1]:
+                    psutil.Process(pids[address]).kill()
+                    killed.append(address)
+
+        result = quick(scheduler=cluster.scheduler_address, callback=kill_a_busy_worker)
+        assert killed[0] not in client.nthreads()
+    assert result.rows == reference.rows
+
+
+def test_dask_by_scheduler_file_or_client(distributed, quick, reference, tmp_path):
+    with (
+        loopback_cluster(distributed, n_workers=1, processes=False, protocol="tcp://") as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        client.write_scheduler_file(tmp_path / "scheduler.json")
+        assert quick(scheduler=tmp_path / "scheduler.json").rows == reference.rows
+        assert quick(executor=client).rows == reference.rows
+        assert client.status == "running"
+
+
+@pytest.mark.parametrize("listens", [False, True])
+def test_scheduler_that_does_not_answer(distributed, quick, tmp_path, monkeypatch, listens):
+    monkeypatch.setattr(executors, "_CONNECT_SECONDS", 0.3)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        if listens:
+            silent.listen()
+        with pytest.raises(StabrbmError, match="does not answer"):
+            quick(scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}", output=tmp_path / "runs")
+    assert not (tmp_path / "runs").exists()
+
+
+def test_missing_scheduler_file(distributed, quick, tmp_path):
+    with pytest.raises(StabrbmError, match="cannot read .*scheduler.json"):
+        quick(scheduler=tmp_path / "scheduler.json")

@@ -1,0 +1,141 @@
+"""The saved sweep, and the command that makes it."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+from click.testing import CliRunner
+
+import stabrbm
+from stabrbm import StabrbmError
+from stabrbm.cli.main import main
+
+QUICK = ["sweep", "cluster-ising", "size=8", "v=0.2:1.4:4", "--steps", "3", "--samples", "64"]
+
+
+def contents(folder):
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def finished(quick, tmp_path_factory):
+    return quick(output=tmp_path_factory.mktemp("sweep")).folder
+
+
+@pytest.fixture
+def saved(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "copy")
+
+
+def test_folder_holds_the_whole_sweep(saved, reference):
+    loaded = stabrbm.load_sweep(saved)
+    assert (loaded.rows, loaded.findings) == (reference.rows, reference.findings)
+    assert (loaded.state(v=0.6).parameters == reference.state(v=0.6).parameters).all()
+    with (saved / "sweep.csv").open() as file:
+        assert [float(row["energy"]) for row in csv.DictReader(file)] == reference["energy"].tolist()
+    assert (saved / "sweep.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_interrupted_sweep_resumes_to_the_same_result(quick, reference, tmp_path):
+    def interrupt(so_far):
+        if so_far["status"].tolist().count("pending") < 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        quick(output=tmp_path, callback=interrupt, threads=1)
+    assert not stabrbm.load_sweep(tmp_path).is_complete
+    before, trainings = contents(tmp_path / "points"), []
+    assert quick(output=tmp_path, callback=trainings.append).rows == reference.rows
+    assert (len(before) // 2, len(trainings)) == (3, 5)
+    assert before.items() <= contents(tmp_path / "points").items()
+
+
+def test_killed_command_loses_nothing(quick, reference, tmp_path):
+    with subprocess.Popen([sys.executable, "-m", "stabrbm", *QUICK, "-o", tmp_path]) as process:
+        while not list(tmp_path.glob("points/*.json")) and process.poll() is None:
+            time.sleep(0.005)
+        process.kill()
+    records = {path: value for path, value in contents(tmp_path / "points").items() if path.suffix == ".json"}
+    assert 0 < len(records) < 8
+    assert quick(output=tmp_path).rows == reference.rows
+    assert records.items() <= contents(tmp_path).items()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"v": "0.2:1.4:7"}, "the ranges, which there are v=0.2:1.4:4"),
+        ({"size": 10}, "the Hamiltonian"),
+        ({"hx": 0.03}, "the Hamiltonian"),
+        ({"seed": 1}, "the option seed, which there is 0"),
+        ({"filters": 2}, "the option filters"),
+    ],
+)
+def test_different_sweep_is_refused(quick, saved, change, message):
+    before = contents(saved)
+    with pytest.raises(StabrbmError, match=f"holds a different sweep.*{message}"):
+        quick(output=saved, **change)
+    assert contents(saved) == before
+
+
+def test_same_sweep_spelt_otherwise_trains_nothing(quick, saved):
+    assert quick(output=saved, v=[1.4, 1.0, 0.6, 0.2], hx="0.02", threads=1, callback=pytest.fail).is_complete
+
+
+def test_other_files_are_left_alone(quick, tmp_path):
+    (tmp_path / "sweep.csv").write_text("mine")
+    with pytest.raises(StabrbmError, match="holds sweep.csv but no sweep.json"):
+        quick(output=tmp_path)
+    with pytest.raises(StabrbmError, match="cannot use"):
+        quick(output=tmp_path / "sweep.csv")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("sweep.json", {"version": 2}, "upgrade stabrbm"),
+        ("sweep.json", {"format": "other"}, "not saved by stabrbm"),
+        ("sweep.json", {"digests": []}, "damaged"),
+        ("sweep.json", {"axes": {"v": ["a", "b"]}}, "not a finite real"),
+        ("points/0001-up.json", {"digest": "0"}, "different sweep"),
+        ("points/0001-up.json", {"energy": None}, "delete it to have it trained again"),
+    ],
+)
+def test_damaged_folder_is_named(saved, name, change, message):
+    (saved / name).write_text(json.dumps(json.loads((saved / name).read_text()) | change))
+    with pytest.raises(StabrbmError, match=f"{name}.*{message}"):
+        stabrbm.load_sweep(saved)
+
+
+def test_command_resumes_and_redraws(saved, reference):
+    ran = CliRunner().invoke(main, [*QUICK, "-o", str(saved), "--json"])
+    assert json.loads(ran.stdout)["points"] == reference.rows
+    (saved / "sweep.png").unlink()
+    ran = CliRunner().invoke(main, ["sweep", str(saved)])
+    assert "4 ok" in ran.stdout
+    assert reference.findings[0] in ran.stdout
+    assert (saved / "sweep.png").exists()
+
+
+def test_command_takes_a_file_and_names_its_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "code.txt").write_text("ZZ_\n_ZZ\n")
+    ran = CliRunner().invoke(main, ["sweep", "code.txt", "hz=-0.1,0.3", "--steps", "1", "--json"])
+    report = json.loads(ran.stdout)
+    assert [point["energy"] for point in report["points"]] == pytest.approx([-2.3, -2.9])
+    assert report["transition"]["value"] == pytest.approx(0, abs=1e-3)
+    assert (tmp_path / report["csv"]).exists()
+
+
+def test_command_reports_failures_and_bad_ranges(tmp_path):
+    ran = CliRunner().invoke(main, ["sweep", "cluster-ising", "size=2:4:2", "--steps", "1", "-o", str(tmp_path)])
+    assert ran.exit_code == 1
+    assert "failed at size=2: cluster-ising: size must be at least 3" in ran.stdout
+    ran = CliRunner().invoke(main, ["sweep", "cluster-ising", "v=0:1", "-o", str(tmp_path)])
+    assert ran.exit_code == 1
+    assert "START:STOP:COUNT" in ran.stderr

@@ -1,0 +1,196 @@
+"""What a sweep computes, and what it takes."""
+
+import csv
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import stabrbm
+from stabrbm import Hamiltonian, StabilizerCode, StabrbmError
+from stabrbm.sweeps.ranges import read_range
+
+
+def ring(h, size=4, j=1.0):
+    bonds = [(-j, f"Z{k}*Z{(k + 1) % size}") for k in range(size)]
+    return Hamiltonian.from_terms([*bonds, *((-h, f"X{k}") for k in range(size))])
+
+
+def test_chain_agrees_with_exact_diagonalisation():
+    def exact(values):
+        return np.array([stabrbm.make_hamiltonian("cluster-ising", size=8, v=v).ground_energy() for v in values])
+
+    result = stabrbm.sweep("cluster-ising", size=8, v="0.4:1.4:6", max_steps=60)
+    v, fine = result.axes["v"], np.linspace(0.8, 1.1, 31)
+    assert result["energy"] == pytest.approx(exact(v), rel=1e-4)
+    assert result["slope"] == pytest.approx((exact(v + 1e-4) - exact(v - 1e-4)) / 2e-4, rel=0.02)
+    assert (
+        abs(result.transition.value - fine[1:-1][np.diff(exact(fine), 2).argmin()]) < 2 * result.transition.error < 0.07
+    )
+    assert result["string_order"][0] > 0.9 > 0.2 > result["string_order"][-1]
+    assert [result.visit("up", v=at).start == "carried" for at in v] == [False] + [True] * 5
+    assert [result.visit("down", v=at).start == "carried" for at in v] == [True] * 5 + [False]
+    h = stabrbm.make_hamiltonian("cluster-ising", size=8, v=1.0)
+    assert h.expectation(result.state(v=1).state_vector()) == pytest.approx(result["energy"][3])
+
+
+def test_lower_branch_is_kept_where_two_levels_cross():
+    # Along Z the repetition code's two states cross at zero field, and no training leads from one to the other.
+    result = stabrbm.sweep(StabilizerCode.from_paulis(["ZZ__", "_ZZ_", "__ZZ"]), hz=[-0.3, -0.1, 0.2, 0.4], steps=2)
+    assert result["energy"] == pytest.approx(-3 - 4 * np.abs(result.axes["hz"]))
+    assert result["energy_up"] == pytest.approx(-3 + 4 * result.axes["hz"])
+    assert result["branch"].tolist() == ["up", "up", "down", "down"]
+    assert result.transition.method == "crossing"
+    assert abs(result.transition.value) <= result.transition.error < 1e-3
+
+
+def test_slope_of_a_hamiltonian_that_is_not_linear():
+    def spin(x):
+        return Hamiltonian.from_terms([(-1 - x * x, "Z0"), (-1.0, "Z1")])
+
+    result = stabrbm.sweep(spin, x=[0.1, 0.2, 0.5, 0.6], steps=1)
+    assert result["slope"] == pytest.approx(-2 * result.axes["x"])
+    assert result.transition is None
+    assert result.findings[0].startswith("no transition was seen")
+
+
+def test_two_parameters():
+    result = stabrbm.sweep(ring, j="1:2:5", h=np.array([0.5, 0.6]), size=3, steps=1)
+    assert result["energy"].shape == (5, 2)
+    assert [(row["j"], row["h"]) for row in result.rows[:3]] == [(1, 0.5), (1, 0.6), (1.25, 0.5)]
+    assert result.visit("up", j=1.5, h=0.6).start == "carried" != result.visit("up", j=1.5, h=0.5).start
+    assert len(result.findings) == 5
+    assert result.plot().axes[0].get_ylabel() == "j"
+    with pytest.raises(StabrbmError, match="see `transitions`"):
+        _ = result.transition
+
+
+def test_weights_are_carried_along_the_parameter_that_keeps_the_size():
+    result = stabrbm.sweep(ring, h=[0.5, 0.6], size="3:4:2", steps=1)
+    assert result["num_qubits"].tolist() == [[3, 4], [3, 4]]
+    assert result.visit("up", h=0.6, size=4).start == "carried"
+    assert [text.get_text() for text in result.plot().axes[0].get_legend().get_texts()] == ["size = 3", "size = 4"]
+
+
+def test_sizes_alone():
+    result = stabrbm.sweep(ring, h=0.5, size=range(3, 5), steps=1)
+    assert result.is_complete
+    assert "changes the number of qubits" in result.findings[0]
+    assert len(result.plot().axes) == 2
+
+
+def test_a_failed_point_is_recorded_and_tried_again(tmp_path, caplog):
+    def fragile(h):
+        return ring(h + 0 / (h != 0.5))
+
+    result = stabrbm.sweep(fragile, h="0.25:0.75:3", steps=1, output=tmp_path)
+    assert result["status"].tolist() == ["ok", "failed", "ok"]
+    assert (
+        result.failures
+        == stabrbm.load_sweep(tmp_path).failures
+        == [({"h": 0.5}, "ZeroDivisionError: division by zero")]
+    )
+    assert result.visit("up", h=0.75).start == "carried"
+    assert "1 of 3 points failed" in caplog.text
+    trainings = []
+    mended = stabrbm.sweep(ring, h="0.25:0.75:3", steps=1, output=tmp_path, callback=trainings.append)
+    assert (len(trainings), mended.is_complete, mended.failures) == (2, True, [])
+    assert mended.rows[::2] == result.rows[::2]
+    assert stabrbm.load_sweep(tmp_path).rows == mended.rows
+
+
+def test_a_point_that_training_refuses_does_not_stop_the_rest():
+    def lopsided(z):
+        h = stabrbm.make_hamiltonian("cluster-ising", size=4)
+        return h + Hamiltonian.from_terms([(z, "Z0")], 4)
+
+    result = stabrbm.sweep(lopsided, z=[0, 0.1], symmetry=True, steps=1)
+    assert result["status"].tolist() == ["ok", "failed"]
+    assert np.isnan(result["energy"][1])
+
+
+def test_text_stays_text(tmp_path):
+    hostile = ["=cmd|' /C calc'!A0", "$\\broken{$", "_hidden", "energy"]
+
+    def named(**given):
+        if given["@x"] == 3:
+            raise StabrbmError("-2+3,\n$\\no")
+        return ring(given["@x"]).with_observables(**dict.fromkeys(hostile, Hamiltonian.field("X", 4)))
+
+    result = stabrbm.sweep(named, {"@x": [-1, 2, 3], "$\\b": "$\\a{$"}, steps=1, output=tmp_path)
+    header, *rows = csv.reader(io.StringIO((tmp_path / "sweep.csv").read_text()))
+    assert {"'@x", f"'{hostile[0]}", "energy", "energy_", "energy_error_"} <= set(header)
+    assert len(set(header)) == len(header)
+    assert (rows[0][0], rows[2][header.index("failure")]) == ("-1", "'-2+3,\n$\\no")
+    figure = result.plot(tmp_path / "all.svg", observables=hostile)
+    assert [text.get_text() for text in figure.axes[1].get_legend().get_texts()] == hostile
+
+
+def test_a_plain_script_needs_no_main_guard(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import stabrbm\nprint('begun')\n"
+        "model = lambda v: stabrbm.make_hamiltonian('cluster-ising', size=4, v=v)\n"
+        "print(stabrbm.sweep(model, v=[0.1, 0.2], steps=1, threads=2).is_complete)\n"
+    )
+    ran = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True, check=True)
+    assert ran.stdout.split() == ["begun", "True"]
+
+
+@pytest.mark.parametrize(
+    ("given", "values"),
+    [
+        ("0:0.3:4", [0, 0.1, 0.2, 0.3]),
+        (" 0.3 : 0 : 4 ", [0, 0.1, 0.2, 0.3]),
+        (np.linspace(-0.3, 0.1, 5), [-0.3, -0.2, -0.1, 0, 0.1]),
+        ("[0.4, 1e-20,0.2]", [0, 0.2, 0.4]),
+        (np.array([1e-20, 1e-19, 1e-18]), [1e-20, 1e-19, 1e-18]),
+        ("4:8:3", [4, 6, 8]),
+    ],
+)
+def test_ranges(given, values):
+    assert read_range("v", given) == values
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"v": "0:1.5"}, "START:STOP:COUNT"),
+        ({"v": "0:1.5:0.1"}, "is not a step"),
+        ({"v": "0:1.5:0"}, "2 or more"),
+        ({"v": "0::4"}, "is not a number"),
+        ({"v": "0:1,5:4"}, "is not a number"),
+        ({"v": "0:inf:4"}, "not finite"),
+        ({"v": "1:1:4"}, "ends are equal"),
+        ({"v": "0:1:1e12"}, "at most 10,000"),
+        ({"v": range(10**12)}, "at most 10,000"),
+        ({"v": "0:1:200", "hx": "0:1:200"}, "at most 10,000"),
+        ({"v": []}, "is empty"),
+        ({"v": [0.1, 0.2, 0.1]}, "twice"),
+        ({"v": [0.1, np.nan]}, "not a finite real"),
+        ({"v": 0.5}, "no parameter is a range"),
+        ({"v": "0:1:2", "hx": "0:1:2", "size": "4:6:2"}, "one or two parameters"),
+        ({"size": "4:5:3"}, "whole number"),
+        ({"vv": "0:1:3"}, "unknown parameter 'vv'"),
+        ({"v": "0:1:3", "filters": -1}, "filters must be"),
+        ({"v": "0:1:3", "threads": 0}, "threads must be"),
+        ({"v": "0:1:3", "executor": 4}, "executor must be"),
+    ],
+)
+def test_bad_input_is_refused_and_leaves_nothing(tmp_path, parameters, message):
+    with pytest.raises(StabrbmError, match=message):
+        stabrbm.sweep("cluster-ising", output=tmp_path, **parameters)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_list_that_may_be_one_size_is_refused():
+    with pytest.raises(StabrbmError, match="one value or a range"):
+        stabrbm.sweep("toric2d", size=[2, 3], hz="0:1:2")
+    assert stabrbm.sweep("toric2d", size=(2, 3), hz="0:0.1:2", steps=1)["num_qubits"].tolist() == [12, 12]
+
+
+@pytest.mark.parametrize(("subject", "message"), [(ring(1), "not of a Hamiltonian"), (lambda h: h, "returned int")])
+def test_bad_subjects(subject, message):
+    with pytest.raises(StabrbmError, match=message):
+        stabrbm.sweep(subject, h=[1, 2])
