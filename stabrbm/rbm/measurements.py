@@ -24,7 +24,7 @@ def entropy_bits(form: NormalForm, inside: Array) -> int:
     and Au = 0, whose Z part vanishes outside. With h = Qu for the cliques Q, that is one sparse system in (u, y, h).
     """
     form.require_origin()
-    neurons, num_cliques = gf2.vstack([form.checks, form.cliques]), form.cliques.shape[0]
+    neurons, num_cliques = gf2.vstack([form.checks, form.cliques]), int(form.cliques.shape[0])
     count = neurons.shape[0]
     hidden = gf2.vstack(
         [gf2.zeros(count - num_cliques, count), gf2.units(np.arange(count - num_cliques, count), count)]

@@ -48,8 +48,6 @@ def solve(
     >>> solve(StabilizerCode.from_paulis(["XXX", "ZZ_", "_ZZ"]))
     <RBM: 3 spins, 2 neurons, 4 weights, local>
     """
-    if not isinstance(code, StabilizerCode):
-        raise StabrbmError(f"solve takes a StabilizerCode, not {type(code).__name__}: see make_code and as_code")
     if method not in get_args(Method):
         raise StabrbmError(f"there is no method {method!r}: use one of {', '.join(get_args(Method))}")
     radius = whole_number(radius, "the radius")
@@ -74,10 +72,8 @@ def solve(
         draft, name, note = {"auto": problem.auto, "local": problem.local, "compact": problem.compact}[method]()
         weights = draft.signed().to_weights()
     if request.amplitudes is not None:
-        weights, note = (
-            with_amplitudes(weights, code, basis, request.amplitudes),
-            f"{note}; then the logical amplitudes",
-        )
+        weights = with_amplitudes(weights, code, basis, request.amplitudes)
+        note += "; then the logical amplitudes"
         if name == "local" and not problem.are_short(weights.couplings):
             if method == "local":
                 raise NoLocalNetworkError.from_search(radius, "the amplitudes take neurons on whole logical strings")

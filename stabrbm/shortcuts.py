@@ -1,0 +1,28 @@
+"""The public `solve`, which also takes whatever `as_code` does."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec, cast
+
+from stabrbm.codes.code import StabilizerCode
+from stabrbm.rbm.network import RBM
+from stabrbm.solver import solve as solver
+
+Options = ParamSpec("Options")
+
+
+def _for_any_code(
+    function: Callable[Concatenate[StabilizerCode, Options], RBM],
+) -> Callable[Concatenate[Any, Options], RBM]:
+    @functools.wraps(function, assigned=("__doc__", "__name__", "__qualname__"))
+    def converting(code: Any, *args: Options.args, **options: Options.kwargs) -> RBM:
+        if not isinstance(code, StabilizerCode):
+            from stabrbm.formats.objects import as_code
+
+            code = as_code(code)
+        return function(code, *args, **options)
+
+    return cast("Callable[Concatenate[Any, Options], RBM]", converting)
+
+
+solve = _for_any_code(solver.solve)
