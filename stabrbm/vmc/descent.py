@@ -22,7 +22,6 @@ _MOMENTUM = 0.9
 _LONGEST = 0.3  # the most that a step may change log psi, in standard deviations over the samples
 _SLOPE_TARGET, _RATE_GAIN = -0.25, 0.1  # noise alone makes the next slope slightly uphill
 _SPREAD_TARGET, _SHIFT_GAIN = 1.3, 0.2
-_WEIGHT_SPREAD, _LEAST_POWER = 1.5, 0.5  # the standard deviation of the samples' log weights, and a limit to it
 _NOISE_MARGIN = 4.0  # standard errors
 _VARIANCE_MARGIN = 100.0
 _MEMORY = 8  # a step is judged against the worst of so many
@@ -87,9 +86,12 @@ def energy_scale(h: Hamiltonian) -> float:
 
 def advance(source: Sampled | Summed, now: Progress, rng: np.random.Generator, *, damping: float = 1.0) -> Progress:
     """Measure the present parameters, and then either step from them or go back to the last good ones."""
-    chains = now.chains.copy()
-    draw = source.draw(now.parameters, chains, rng, now.power)
-    if now.is_worse(draw.estimate):
+    for _ in range(source.tries):
+        chains = now.chains.copy()
+        draw = source.draw(now.parameters, chains, rng, now.power)
+        if not now.is_worse(draw.estimate):
+            break
+    else:
         return _take_back(now, draw)
     tangent = source.engine.tangent(draw.batch, draw.weights)
     downhill = -tangent.deviations(draw.batch.values.ravel())
@@ -102,7 +104,7 @@ def advance(source: Sampled | Summed, now: Progress, rng: np.random.Generator, *
     except np.linalg.LinAlgError:
         return _take_back(now, draw)
     change = tangent.change(direction)
-    predicted, power = _slope_and_spread(change, downhill), _power(now, draw)
+    predicted, power = _slope_and_spread(change, downhill), source.next_power(draw, now.power)
     length = min(rate * damping, _LONGEST / math.sqrt(predicted[1] + 1e-300))
     return Progress(
         now.parameters + length * direction,
@@ -136,12 +138,6 @@ def _adapt(now: Progress, found: Array, damping: float) -> tuple[float, float]:
         rate = min(rate, now.rate)
     shift = now.shift * math.exp(_SHIFT_GAIN * min(max(math.log(spread + 1e-300, _SPREAD_TARGET) - 1, -1), 3))
     return rate, min(max(shift, _LEAST_SHIFT), max(_USUAL_SHIFT, now.shift * math.exp(-_SHIFT_GAIN)))
-
-
-def _power(now: Progress, draw: Draw) -> float:
-    """The flattest distribution whose weights stay even enough. It reaches rare configurations and crosses barriers."""
-    wanted = max(1 - _WEIGHT_SPREAD / (float(draw.batch.log_mass.std()) + 1e-300), _LEAST_POWER)
-    return now.power + 0.25 * (wanted - now.power)
 
 
 def _marked(now: Progress, chains: Array) -> Array:

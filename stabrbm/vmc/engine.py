@@ -49,17 +49,18 @@ def from_blocks(blocks: Array) -> Array:
 
 
 def resampled(chains: Array, log_weights: Array, rng: np.random.Generator) -> Array:
-    """The chains, each copied in proportion to its weight. With nearly equal weights, few are replaced.
+    """The chains, each copied in proportion to its weight, but the last block, of scouts, as it is.
 
-    When the distribution changes, this rids it of chains that are stuck where it has become small.
+    With nearly equal weights, few are replaced. When the distribution changes, this rids it of chains that are
+    stuck where it has become small.
     """
     with np.errstate(all="ignore"):
-        edges = np.cumsum(np.exp(log_weights - log_weights.max()))
+        edges = np.cumsum(np.exp(log_weights[:-1] - log_weights[:-1].max()))
     if not np.isfinite(edges[-1]):
         return chains
     points = (np.arange(len(edges)) + rng.random()) * (edges[-1] / len(edges))
     block, lane = np.divmod(np.searchsorted(edges[:-1], points), LANES)
-    return to_blocks(chains[block, :, lane])
+    return np.concatenate([to_blocks(chains[block, :, lane]), chains[-1:]])
 
 
 class Engine:
@@ -83,14 +84,14 @@ class Engine:
         )
         """Roughly, the vector operations that one sample takes."""
 
-    def factors(self, parameters: Array, power: float = 1.0) -> tables.Factors:
+    def factors(self, parameters: Array) -> tables.Factors:
         visible = self.ansatz.offsets + self._to_visible @ parameters
         reach = (self._to_reach @ np.abs(parameters.real)).max(initial=0.0)
         with np.errstate(over="ignore", invalid="ignore"):  # it ends as a NaN, and the step is taken back
             half = np.exp(np.multiply.outer(parameters, (2.0, -2.0)))
             flip = np.square(half[:, ::-1])
         chunk = max(1, int(np.nan_to_num(_LOG_RANGE / (4 * reach + math.log(4)))))
-        return tables.Factors(half, flip, visible.real * (2 / math.log(2)), np.exp(-2j * visible.imag), chunk, power)
+        return tables.Factors(half, flip, visible.real * (2 / math.log(2)), np.exp(-2j * visible.imag), chunk)
 
     def walk(
         self,
@@ -100,23 +101,34 @@ class Engine:
         *,
         sweeps: int,
         discard: int = 0,
+        power: Array | float = 1.0,
         spins: bool = False,
         jacobian: bool = False,
     ) -> Batch:
-        """Advance `chains` in place. A sweep offers every move once, in order, and then gives a sample."""
+        """Advance `chains` in place. A sweep offers every move once, in order, and then gives a sample.
+
+        The chains sample |psi|^(2 power), with one power for all or for each block.
+        """
         uniforms = rng.random((len(chains), discard + sweeps, self.ansatz.moves.shape[0], LANES))
-        return self._run(factors, chains, uniforms, sweeps, spins, jacobian)
+        return self._run(factors, chains, power, uniforms, sweeps, spins, jacobian)
 
     def evaluate(self, factors: tables.Factors, blocks: Array, *, jacobian: bool = False) -> Batch:
         """The batch of the given configurations."""
-        return self._run(factors, blocks, np.empty((len(blocks), 1, 0, LANES)), 1, False, jacobian)
+        return self._run(factors, blocks, 1.0, np.empty((len(blocks), 1, 0, LANES)), 1, False, jacobian)
 
     def tangent(self, batch: Batch, weights: Array) -> Tangent:
         is_complex = self.ansatz.is_complex
         return Tangent(batch.jacobian, weights, is_complex=is_complex, workers=self.workers, outer=self._outer)
 
     def _run(
-        self, factors: tables.Factors, chains: Array, uniforms: Array, kept: int, spins: bool, jacobian: bool
+        self,
+        factors: tables.Factors,
+        chains: Array,
+        power: Array | float,
+        uniforms: Array,
+        kept: int,
+        spins: bool,
+        jacobian: bool,
     ) -> Batch:
         from stabrbm.vmc.kernels import run_blocks  # this loads numba
 
@@ -127,12 +139,15 @@ class Engine:
             self._jacobian_of(count) if jacobian else np.empty((0, 0)),
             np.zeros((blocks, uniforms.shape[2], LANES)),
         )
+        powers = np.full(blocks, power, float)
         share = max(1, _JOB_WORK // (self.work * max(uniforms.shape[1], 1)))
 
         def job(index: int, thread: int) -> None:
             first, last = index * share, min((index + 1) * share, blocks)
             work = self._scratch[thread]
-            run_blocks(self._wiring, factors, self._moves, self._terms, work, chains, uniforms, out, first, last)
+            run_blocks(
+                self._wiring, factors, self._moves, self._terms, work, chains, powers, uniforms, out, first, last
+            )
 
         self.workers.run(job, -(-blocks // share))
         real, imaginary, log_mass = out.values

@@ -110,7 +110,7 @@ def _prepare(wiring: Wiring, factors: Factors, work: Scratch) -> None:
 
 
 @_helper
-def _propose(moves: Flips, move: int, uniform: Lanes, factors: Factors, work: Scratch) -> Lanes:
+def _propose(moves: Flips, move: int, uniform: Lanes, power: float, factors: Factors, work: Scratch) -> Lanes:
     """Offer one move to every chain by the heat-bath rule. Returns 1 where it was taken, else 0."""
     k, count = at(moves.first_record, move), at(moves.neurons.start, move + 1) - at(moves.neurons.start, move)
     ratio = fill(work.features, 1.0)
@@ -124,7 +124,7 @@ def _propose(moves: Flips, move: int, uniform: Lanes, factors: Factors, work: Sc
             ratio = ratio * norm(old * change + 1.0)
             before = before * norm(old + 1.0)
         ratio, scale = _rescale(ratio / before, scale)
-    ratio = _exp2(factors.power * (scale + _log2(ratio)))
+    ratio = _exp2(power * (scale + _log2(ratio)))
     taken = select(ratio * (1.0 - uniform) - uniform, 1.0, 0.0)
     first, left = at(moves.neurons.start, move), 1.0 - taken
     for touch in range(count):
@@ -211,6 +211,7 @@ def run_blocks(
     terms: Terms,
     work: Scratch,
     chains: Array,
+    powers: Array,
     uniforms: Array,
     out: Output,
     first: int,
@@ -218,7 +219,8 @@ def run_blocks(
 ) -> None:
     """Advance blocks `first` to `last` of `chains` (blocks, N, LANES) and evaluate the last of their sweeps.
 
-    `uniforms` is (blocks, sweeps, moves, LANES). With no moves, the given configurations are evaluated.
+    Each block samples |psi|^(2 power). `uniforms` is (blocks, sweeps, moves, LANES).
+    With no moves, the given configurations are evaluated.
     """
     qubits = chains.shape[1]
     _, sweeps, num_moves, _ = uniforms.shape
@@ -230,7 +232,7 @@ def run_blocks(
         for sweep in range(sweeps):
             for move in range(num_moves):
                 uniform = load(uniforms, (block * sweeps + sweep) * num_moves + move)
-                taken = _propose(moves, move, uniform, factors, work)
+                taken = _propose(moves, move, uniform, powers[block], factors, work)
                 store(out.taken, block * num_moves + move, load(out.taken, block * num_moves + move) + taken)
             if sweep >= sweeps - kept:
                 column = block * kept + sweep - (sweeps - kept)

@@ -12,6 +12,8 @@ from stabrbm.vmc.tables import LANES
 
 NUM_CHAINS = 64
 
+_SCOUT_POWER, _SCOUT_SHARE = 2.5, 1e-2
+_WEIGHT_SPREAD, _LEAST_POWER = 1.5, 0.5  # the standard deviation of the log weights, and a limit to it
 _PROBES = 32
 
 
@@ -24,7 +26,15 @@ class Draw:
 
 
 class Sampled:
-    """About `samples` samples a draw, rounded up to a whole number from each chain."""
+    """About `samples` samples a draw, rounded up to a whole number from each chain.
+
+    The last block of chains are scouts, which seek the largest amplitudes. A network fitted only where most samples
+    lie can grow a narrow peak elsewhere that holds all the weight. The scouts enter the step, with a small share, and
+    wear it down as it forms. They do not enter the energy.
+    """
+
+    tries = 2
+    """Draws that must all be bad for a step to be: one sample near a zero of psi can spoil a draw."""
 
     def __init__(self, engine: Engine, samples: int) -> None:
         self.engine, self.samples = engine, samples
@@ -32,10 +42,16 @@ class Sampled:
     def draw(self, parameters: Array, chains: Array, rng: np.random.Generator, power: float = 1.0) -> Draw:
         """Samples of |psi|^(2 power), weighted back to |psi|^2."""
         sweeps = -(-self.samples // (len(chains) * LANES))
-        factors = self.engine.factors(parameters, power)
-        batch = self.engine.walk(factors, chains, rng, sweeps=sweeps, discard=1, jacobian=True)
-        weights = _normalised((1 - power) * batch.log_mass)
-        return Draw(batch, weights.ravel(), statistics.from_weighted_chains(batch.values, weights))
+        factors, powers = self.engine.factors(parameters), np.append(np.full(len(chains) - 1, power), _SCOUT_POWER)
+        batch = self.engine.walk(factors, chains, rng, sweeps=sweeps, discard=1, power=powers, jacobian=True)
+        weights = _normalised((1 - power) * batch.log_mass[:-1])
+        shares = np.append((1 - _SCOUT_SHARE) * weights, np.full(sweeps * LANES, _SCOUT_SHARE / (sweeps * LANES)))
+        return Draw(batch, shares, statistics.from_weighted_chains(batch.values[:-1], weights))
+
+    def next_power(self, draw: Draw, power: float) -> float:
+        """Towards the flattest distribution whose weights stay even enough. It reaches rare configurations."""
+        wanted = max(1 - _WEIGHT_SPREAD / (float(draw.batch.log_mass[:-1].std()) + 1e-300), _LEAST_POWER)
+        return power + 0.25 * (wanted - power)
 
     def follow(
         self, chains: Array, draw: Draw, change: Array, powers: tuple[float, float], rng: np.random.Generator
@@ -49,6 +65,8 @@ class Sampled:
 
 class Summed:
     """Every configuration, or one from each orbit where the translations change no term of the sum."""
+
+    tries = 1
 
     def __init__(self, engine: Engine, chains: Array | None = None) -> None:
         self.engine = engine
@@ -72,6 +90,9 @@ class Summed:
             block, lane = np.divmod(rng.choice(self.samples, len(chains) * LANES, p=draw.weights), LANES)
             chains[:] = to_blocks(self._blocks[block, :, lane])
         return draw
+
+    def next_power(self, *_: object) -> float:
+        return 1.0
 
     def follow(self, chains: Array, *_: object) -> Array:
         return chains

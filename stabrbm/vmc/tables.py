@@ -52,7 +52,6 @@ class Factors(NamedTuple):
     slope: Array  # 2 Re(u) / ln 2, for each feature
     turn: Array  # exp(-2i Im(u))
     chunk: int  # so many neurons' factors can be multiplied without overflow
-    power: float  # the chains sample |psi|^(2 power)
 
 
 class Scratch(NamedTuple):

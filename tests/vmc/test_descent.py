@@ -8,6 +8,7 @@ from stabrbm.vmc import descent
 from stabrbm.vmc.engine import Engine, to_blocks
 from stabrbm.vmc.sources import Sampled
 from stabrbm.vmc.workers import Workers
+from tests.vmc.reference import all_spins
 
 H = make_hamiltonian("cluster-ising", size=10, v=0.5)
 PLAIN = {"features": False, "filters": 2, "start": "exact"}
@@ -42,3 +43,13 @@ def test_an_overflowing_start_is_an_error_and_not_a_nan():
     state = train(H, steps=0, **PLAIN).state
     with pytest.raises(StabrbmError, match="overflows"):
         train(H, start=replace(state, parameters=state.parameters + 500), steps=3)
+
+
+def test_no_narrow_peak_grows_where_the_samples_do_not_go():
+    # In this phase the typical configurations are random, and it is the periodic ones that would run away.
+    size = 50
+    result = train(make_hamiltonian("cluster-ising", size=size, v=0.98), start="trivial", steps=100, samples=512)
+    periodic = np.array([np.resize(cell, size) for period in (3, 4, 5) for cell in all_spins(period)])
+    peak, typical = (result.state.log_amplitude(spins).real for spins in (periodic, result.state.chains))
+    assert 2 * (peak.max() - typical.mean()) < size * np.log(2) / 2
+    assert result.energy == pytest.approx(-57.5561, rel=1.5e-3)  # DMRG

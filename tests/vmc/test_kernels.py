@@ -102,7 +102,7 @@ def test_the_sampler_draws_the_exact_distribution(workers, is_complex, hidden, s
     ansatz, parameters = random_network(rng, hidden, is_complex, scale, count=10**6)
     h = random_hamiltonian(rng, SIZE, 6)
     engine, chains = Engine(ansatz, h, workers), to_blocks(np.ones((8192 if hidden < 100 else 2048, SIZE)))
-    batch = engine.walk(engine.factors(parameters, power), chains, rng, sweeps=1, discard=15, spins=True)
+    batch = engine.walk(engine.factors(parameters), chains, rng, power=power, sweeps=1, discard=15, spins=True)
     spins = from_blocks(batch.spins)  # one from each chain, so they are independent
     logs = 2 * power * log_psi(ansatz, parameters, SPINS).real
     expected = np.exp(logs - logs.max())

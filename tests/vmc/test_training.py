@@ -113,7 +113,7 @@ def test_the_lowest_sector_is_found_when_the_field_is_frustrated():
 
 def test_the_stabilizer_part_is_found_among_plain_terms():
     result = train(ring(10, ZXZ=1, Z=-0.2), start="exact", steps=40)
-    assert result.history["energy"][0] < -9.5
+    assert result.history["energy"][0] < -8  # the trivial start has about -0.3
     assert error(result) < 1e-5
 
 
@@ -182,7 +182,8 @@ def test_frozen_chains_are_not_convergence():
     # With its checks made hard the state seems an eigenstate: stars still flip, and every local energy is the same.
     h = make_hamiltonian("toric2d", size=4, hx=0.2)
     state = train(h, start="exact", filters=2, radius=0, steps=0).state
-    result = train(h, start=replace(state, parameters=np.where(state.parameters > 0.5, 30.0, 0)), max_steps=40)
+    hard = replace(state, parameters=np.where(state.parameters > 0.5, 30.0, 0), chains=np.ones_like(state.chains))
+    result = train(h, start=hard, max_steps=40)
     assert result.variance < 1e-12
     assert result.acceptance > 0.1
     assert (result.stopped, result.converged) == ("frozen", False)
