@@ -10,8 +10,10 @@ from stabrbm.codes.code import StabilizerCode
 from stabrbm.errors import TooLargeError
 from stabrbm.rbm.ansatz import Ansatz
 from stabrbm.rbm.normal_form import NormalForm
+from stabrbm.vmc.tables import LANES
 
 MAX_DIMENSION = 24
+_LONGEST_PERIOD = 6
 _MAX_QUBITS = 63  # a configuration is listed as one integer
 
 
@@ -32,7 +34,21 @@ def free_moves(form: NormalForm, code: StabilizerCode | None) -> Csr:
 
 def scatter(origin: Array, moves: Csr, count: int, rng: np.random.Generator) -> Array:
     """Spins (count, N), uniform over all that `moves` reach from the bits `origin`."""
-    taken = rng.integers(0, 2, (moves.shape[0], count), np.uint8)
+    return _moved(origin, moves, rng.integers(0, 2, (moves.shape[0], count), np.uint8))
+
+
+def patterns(ansatz: Ansatz) -> Array:
+    """Periodic configurations, the plainest first: those where the lightest moves are taken in a repeating pattern."""
+    sizes = gf2.weights(ansatz.moves)
+    lightest = gf2.take(ansatz.moves, sizes == sizes.min(initial=ansatz.num_qubits))
+    places = np.arange(lightest.shape[0])
+    taken = [bits >> places % period & 1 for period in range(1, _LONGEST_PERIOD + 1) for bits in range(2**period)]
+    spins = _moved(Elimination(ansatz.constraints).fit(ansatz.parities), lightest, np.transpose(taken))
+    distinct: Array = spins[np.sort(np.unique(spins, axis=0, return_index=True)[1])]
+    return np.resize(distinct, (max(len(distinct), LANES), ansatz.num_qubits))
+
+
+def _moved(origin: Array, moves: Csr, taken: Array) -> Array:
     spins: Array = 1 - 2 * (gf2.dot(moves.T, taken).T ^ origin).astype(np.int8)
     return spins
 

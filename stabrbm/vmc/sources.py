@@ -8,11 +8,12 @@ from stabrbm._types import Array
 from stabrbm.vmc import sector, statistics
 from stabrbm.vmc.engine import Batch, Engine, from_blocks, resampled, to_blocks
 from stabrbm.vmc.statistics import Estimate
-from stabrbm.vmc.tables import LANES
+from stabrbm.vmc.tables import LANES, Factors
 
 NUM_CHAINS = 64
 
 _SCOUT_POWER, _SCOUT_SHARE = 2.5, 1e-2
+_SCOUTING = 0.25  # the share of draws that begin by moving scouts
 _WEIGHT_SPREAD, _LEAST_POWER = 1.5, 0.5  # the standard deviation of the log weights, and a limit to it
 _PROBES = 32
 
@@ -38,15 +39,33 @@ class Sampled:
 
     def __init__(self, engine: Engine, samples: int) -> None:
         self.engine, self.samples = engine, samples
+        self._patterns = sector.patterns(engine.ansatz)
+
+    def scout(self, factors: Factors, chains: Array, rng: np.random.Generator) -> None:
+        """Move two scouts to periodic configurations, if higher: tied filters add up there, past a barrier."""
+        plainest, others = self._patterns[:LANES], rng.choice(self._patterns, 2 * LANES)
+        spins = np.vstack([from_blocks(chains[-1:]), plainest, others])
+        heights = self.engine.evaluate(factors, to_blocks(spins)).log_mass.ravel()
+        lowest, highest = np.argsort(heights[:LANES])[:2], LANES + np.argsort(-heights[LANES:])[:2]
+        better = heights[highest] > heights[lowest]
+        chains[-1][:, lowest[better]] = spins[highest[better]].T
 
     def draw(self, parameters: Array, chains: Array, rng: np.random.Generator, power: float = 1.0) -> Draw:
         """Samples of |psi|^(2 power), weighted back to |psi|^2."""
         sweeps = -(-self.samples // (len(chains) * LANES))
         factors, powers = self.engine.factors(parameters), np.append(np.full(len(chains) - 1, power), _SCOUT_POWER)
+        if rng.random() < _SCOUTING:
+            self.scout(factors, chains, rng)
         batch = self.engine.walk(factors, chains, rng, sweeps=sweeps, discard=1, power=powers, jacobian=True)
         weights = _normalised((1 - power) * batch.log_mass[:-1])
         shares = np.append((1 - _SCOUT_SHARE) * weights, np.full(sweeps * LANES, _SCOUT_SHARE / (sweeps * LANES)))
         return Draw(batch, shares, statistics.from_weighted_chains(batch.values[:-1], weights))
+
+    def settle(self, parameters: Array, chains: Array, power: float, rng: np.random.Generator) -> None:
+        """Make the chains ready to sample |psi|^2 itself. Any peak that the scouts know of will then show."""
+        factors = self.engine.factors(parameters)
+        chains[:] = resampled(chains, (1 - power) * self.engine.evaluate(factors, chains).log_mass, rng)
+        self.scout(factors, chains, rng)
 
     def next_power(self, draw: Draw, power: float) -> float:
         """Towards the flattest distribution whose weights stay even enough. It reaches rare configurations."""

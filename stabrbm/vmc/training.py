@@ -17,7 +17,7 @@ from stabrbm.rbm.trained import TrainedState
 from stabrbm.vmc import budget, design, planning, race, statistics
 from stabrbm.vmc import checkpoint as checkpoints
 from stabrbm.vmc.descent import Progress, advance
-from stabrbm.vmc.engine import Engine, from_blocks, resampled, to_blocks
+from stabrbm.vmc.engine import Engine, from_blocks, to_blocks
 from stabrbm.vmc.frames import in_basis
 from stabrbm.vmc.measurement import SAMPLES, long_walk
 from stabrbm.vmc.race import Runner
@@ -195,8 +195,7 @@ class _Session:
         source, rng = self.sources[index], np.random.default_rng([self.seed, _FINISH, index])
         if isinstance(source, Summed):
             return source.draw(parameters, chains, rng).estimate, None
-        log_mass = source.engine.evaluate(source.engine.factors(parameters), chains).log_mass
-        chains[:] = resampled(chains, (1 - power) * log_mass, rng)
+        source.settle(parameters, chains, power, rng)
         values, _, rates = long_walk(source.engine, parameters, chains, max(SAMPLES, 8 * source.samples), rng)
         return statistics.from_chains(statistics.by_chain(values)), rates
 

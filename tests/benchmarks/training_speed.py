@@ -6,7 +6,6 @@ moves, as many of them between samples. NetKet draws each move at random; stabrb
 
 import contextlib
 import io
-import itertools
 import math
 import sys
 import time
@@ -17,7 +16,7 @@ import stabrbm
 from stabrbm.vmc.sources import NUM_CHAINS
 from tests.benchmarks.timing import best_time, duration, in_fresh_process, print_table
 
-SAMPLES = 1024
+SAMPLES, RUN = 1024, 8
 TIED, DENSE = {"filters": 4, "symmetry": True}, {"filters": 1, "symmetry": False}
 CASES = {
     "chain20": ("cluster-ising", {"size": 20, "v": 0.5}, TIED, 100),
@@ -30,8 +29,8 @@ CASES = {
 }
 
 
-def our_step(case, steps=30):
-    """The shortest time between two steps of `train` that were both taken, and the ansatz."""
+def our_step(case, steps=40):
+    """The time for a step of `train` in its quickest run of eight, none of them taken back, and the result."""
     name, parameters, network, _ = CASES[case]
     stamps = []
     result = stabrbm.train(
@@ -45,8 +44,9 @@ def our_step(case, steps=30):
         steps=steps,
         callback=lambda _: stamps.append(time.perf_counter()),
     )
-    times = [later - earlier for earlier, later in itertools.pairwise(stamps)]
-    return min(np.array(times)[~result.history["taken_back"][1:]]), result
+    spans = np.array(stamps[RUN:]) - stamps[:-RUN]
+    whole = np.convolve(result.history["taken_back"][1:], np.ones(RUN), "valid") == 0
+    return spans[whole].min() / RUN, result
 
 
 def netket_step(result, network):
@@ -96,7 +96,7 @@ def main():
     if "memory" in cases:  # first, since a child's peak starts from its parent's
         setup = "from tests.benchmarks.training_speed import our_step"
         print(
-            f"Peak memory at N = 100: {in_fresh_process(setup, 'our_step(' + repr('chain100') + ', 5)', 1)[1]:.0f} MB"
+            f"Peak memory at N = 100: {in_fresh_process(setup, 'our_step(' + repr('chain100') + ', 10)', 1)[1]:.0f} MB"
         )
     header = ["one step", "parameters", "stabrbm", "NetKet", "ratio", "target"]
     print_table(header, (row(case) for case in cases if case != "memory"))
