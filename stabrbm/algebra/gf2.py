@@ -4,6 +4,7 @@ Each operation goes through packed words when its operands are dense enough for 
 matrix then keeps its words for the next one, so no matrix may be changed in place.
 """
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,15 +20,16 @@ from stabrbm.errors import StabrbmError, TooLargeError
 Shape = tuple[int, int]
 
 _WORTH_PACKING = 20_000  # entries
+_BLANK = sparse.csr_array((1, 1), dtype=np.uint8)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def pattern(indptr: Array, indices: Array, shape: Shape) -> Csr:
     """The matrix with ones at a CSR pattern that is sorted and has no repeats."""
-    ones = np.ones(len(indices), np.uint8)
-    matrix = sparse.csr_array(
-        (ones, indices.astype(np.int32, copy=False), indptr.astype(np.int32, copy=False)), shape=shape
-    )
+    # SciPy's constructor checks what is known here, and on a small code that would be half of all the work.
+    matrix = copy.copy(_BLANK)
+    matrix._shape, matrix.data = (int(shape[0]), int(shape[1])), np.ones(len(indices), np.uint8)
+    matrix.indices, matrix.indptr = np.ascontiguousarray(indices, np.int32), np.ascontiguousarray(indptr, np.int32)
     matrix.has_canonical_format = True
     return matrix
 
@@ -43,7 +45,7 @@ def units(columns: Array, num_columns: int) -> Csr:
 
 def odd_part(matrix: Any) -> Csr:
     """A sparse integer matrix mod 2. It may reuse the memory of its argument."""
-    matrix = sparse.csr_array(matrix)
+    matrix = matrix.tocsr()
     matrix.sum_duplicates()
     matrix.data &= 1
     matrix.eliminate_zeros()
@@ -163,8 +165,20 @@ def take(matrix: Csr, rows: Array) -> Csr:
             indptr = np.append(matrix.indptr[:-1][rows], matrix.indptr[-1:])
             return pattern(indptr, matrix.indices, (len(indptr) - 1, matrix.shape[1]))
         rows = np.flatnonzero(rows)
-    chosen = matrix[rows]
-    return pattern(chosen.indptr, chosen.indices, chosen.shape)
+    ends = matrix.indptr[1:][rows]
+    offsets = np.concatenate([[0], np.cumsum(ends - matrix.indptr[:-1][rows], dtype=np.int64)])
+    _require_entries(offsets[-1])
+    return pattern(offsets, _copy_rows(matrix.indices, ends, offsets), (len(rows), matrix.shape[1]))
+
+
+@kernel
+def _copy_rows(indices: Array, ends: Array, offsets: Array) -> Array:
+    copied = np.empty(offsets[-1], np.int32)
+    for row, end in enumerate(ends):
+        shift = end - offsets[row + 1]
+        for at in range(offsets[row], offsets[row + 1]):
+            copied[np.uint64(at)] = indices[np.uint64(at + shift)]
+    return copied
 
 
 def take_columns(matrix: Csr, columns: Array) -> Csr:
