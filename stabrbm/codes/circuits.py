@@ -1,5 +1,6 @@
 """The stabilizers of the state that a Stim object describes."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ MAX_TABLEAU_QUBITS = 40_000
 MAX_OPERATIONS = 20_000_000  # targets, with every REPEAT unrolled
 
 _INSTRUCTION_COST = 8  # in targets
+_RESET = re.compile(r"(?m)^ *R[XY]?\b")
 _SMALL = 4096  # qubits, up to which a full tableau is quickest
 
 
@@ -66,8 +68,7 @@ def _prepared_by(circuit: stim.Circuit) -> PauliTable:
     size = circuit.num_qubits
     if size > MAX_CIRCUIT_QUBITS:
         raise TooLargeError(f"the circuit is too large: the limit is {MAX_CIRCUIT_QUBITS:,} qubits")
-    flat = circuit.flattened()
-    if size > _SMALL and (table := sparse_stabilizers(flat, size)) is not None:
+    if size > _SMALL and (table := sparse_stabilizers(circuit.flattened(), size)) is not None:
         return table
     if size > MAX_TABLEAU_QUBITS:
         raise TooLargeError(
@@ -77,13 +78,12 @@ def _prepared_by(circuit: stim.Circuit) -> PauliTable:
     require_memory(2 * size**2, f"a tableau of {size:,} qubits")
     simulator = stim.TableauSimulator(seed=0)
     simulator.set_num_qubits(size)
-    for instruction in flat:
-        try:
-            _run(simulator, instruction)
-        except StabrbmError:
-            raise
-        except (ValueError, IndexError) as error:
-            raise StabrbmError(f"Stim cannot run {instruction.name}: {str(error).splitlines()[0][:200]}") from None
+    try:
+        _run_block(simulator, circuit, 1)
+    except StabrbmError:
+        raise
+    except (ValueError, IndexError) as error:
+        raise StabrbmError(f"Stim cannot run the circuit: {str(error).splitlines()[0][:200]}") from None
     return stabilizers_of(simulator)
 
 
@@ -105,6 +105,19 @@ def _checked_length(circuit: stim.Circuit) -> int:
             raise StabrbmError(f"{step.name} is controlled by a sweep bit, so the circuit prepares no single state")
         length += _INSTRUCTION_COST + text.count(" ") + text.count("*")
     return length
+
+
+def _run_block(simulator: stim.TableauSimulator, block: stim.Circuit, repeats: int) -> None:
+    if not block.num_measurements and not _RESET.search(str(block)):  # nothing to check, so Stim runs it whole
+        simulator.do(block * repeats)
+        return
+    steps = list(block)
+    for _ in range(repeats):
+        for step in steps:
+            if isinstance(step, stim.CircuitRepeatBlock):
+                _run_block(simulator, step.body_copy(), step.repeat_count)
+            else:
+                _run(simulator, step)
 
 
 def _run(simulator: stim.TableauSimulator, instruction: stim.CircuitInstruction) -> None:

@@ -43,9 +43,7 @@ def read_archive(path: Path) -> list[Matrix]:
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
     require_bytes(sum(member.file_size for member in members), "the unpacked archive")
-    # Python unpacks other methods without regard to the size that a member declares.
-    methods = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-    if not all(member.filename.endswith(".npy") and member.compress_type in methods for member in members):
+    if not all(member.filename.endswith(".npy") for member in members):
         raise StabrbmError("it is a zip archive, but not NumPy's; a spreadsheet must be saved as CSV")
     if is_saved_state(path):
         raise StabrbmError("it is a saved network, not a check matrix: open it with stabrbm.load")

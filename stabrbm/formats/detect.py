@@ -25,7 +25,7 @@ SUFFIXES = {
 
 _SAMPLE = 24  # lines
 _BITS = re.compile(r"[01]+")
-_FRACTION = re.compile(r"\.0*(?:[eE]\+?0+)?")
+_FRACTION = re.compile(r"\.0*|[eE]\+?00")
 
 
 def text_format(text: str, suffix: str) -> str:

@@ -15,7 +15,7 @@ from stabrbm.formats.text import at_line, excerpt, numbered_lines, without_pytho
 
 MAX_GRAPH6_VERTICES = {"graph6": 10_000, "sparse6": 2_000_000}
 
-_VERTEX = r"(?:0|[1-9][0-9]*+)(?:\.0*+(?:[eE]\+?0+)?+)?+"
+_VERTEX = r"(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?+(?:[eE]\+?[0-9]{1,2})?+"
 _NUMBERED_EDGE = re.compile(rf"""[\s\[("]*+{_VERTEX}[-\s,;"]++{_VERTEX}[\s\])",;]*+""")
 _ATTRIBUTES = re.compile(r"(?m)[ \t]\{[^{}\n]*+\}[ \t]*+$")
 _TUPLE = re.compile(r"[\])][ \t]*+,")

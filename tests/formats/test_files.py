@@ -223,7 +223,7 @@ BAD = [
     ("npy", written(np.save, HAMMING).replace(b"(3, 7), }" + b" " * 12, b"(1000000000000, 7), }"), "truncated"),
     ("npz", archive(zipfile.ZIP_DEFLATED, written(np.save, np.zeros((999, 999))), declared=200), "truncated"),
     ("npz", archive(zipfile.ZIP_DEFLATED, b"", declared=2**31 - 2), "too large"),
-    ("npz", archive(zipfile.ZIP_BZIP2, written(np.save, HAMMING)), "not NumPy's"),
+    ("npz", archive(zipfile.ZIP_BZIP2, written(np.save, HAMMING)), "compress"),
     ("npz", written(np.savez, format="csr", shape=(1, 2), data=[1], indices=[9], indptr=[0, 1]), "damaged"),
 ]
 

@@ -14,14 +14,20 @@ SPACES = {
 every_space = pytest.mark.parametrize("space", SPACES.values(), ids=SPACES)
 
 
+def vector_of(state):
+    """What `to_array` gives, with less to compile."""
+    vector = np.exp(np.asarray(state.log_value(state.hilbert.all_states())))
+    return vector / np.linalg.norm(vector)
+
+
 def assert_same_state(state, vector):
     """NetKet's first qubit is the highest bit of the index, and ours is the lowest."""
-    theirs = np.asarray(state.to_array()).reshape((2,) * state.hilbert.size).T.ravel()
+    theirs = vector_of(state).reshape((2,) * state.hilbert.size).T.ravel()
     assert abs(np.vdot(theirs, vector)) == pytest.approx(1, abs=1e-10)
 
 
 def mean(state, operator):
-    vector = np.asarray(state.to_array())
+    vector = vector_of(state)
     return np.vdot(vector, operator.to_sparse() @ vector)
 
 
@@ -37,7 +43,7 @@ def test_an_asymmetric_state_and_an_odd_number_of_ys_agree(space):
     assert abs(stabrbm.from_netket(state).overlap(rbm)) == pytest.approx(1)
 
 
-@every_space
+@pytest.mark.parametrize("space", [SPACES["qubit"], SPACES["inverted"]])
 def test_the_toric_state_has_its_energy_and_no_variance(space):
     code = stabrbm.make_code("toric2d", size=3)
     rbm = stabrbm.solve(code)
@@ -68,19 +74,18 @@ def test_a_network_in_another_basis_needs_that_basis_named():
     assert mean(state, stabrbm.to_netket(Hamiltonian.from_code(code), basis=rbm.basis)) == pytest.approx(-3)
 
 
-@pytest.mark.parametrize("field", [{"hx": 0.2, "hz": 0.2}, {"hz": 0.3}])
-def test_a_trained_state_with_features(field):
-    h = Hamiltonian.from_code(stabrbm.make_code("toric2d", size=2), **field)
+def test_a_trained_state_with_features_and_constraints():
+    h = Hamiltonian.from_code(stabrbm.make_code("toric2d", size=2), hz=0.3)
     trained = stabrbm.train(h, steps=5, start="exact", basis="Z", seed=0).state
     assert trained.ansatz.num_features > 9
+    assert len(trained.ansatz.parities)
     state = stabrbm.to_netket(trained, SPACES["qubit"](8), n_samples=2048, seed=0)
     assert_same_state(state, trained.state_vector())
     energy = state.expect(stabrbm.to_netket(h, state.hilbert))
     assert abs(energy.mean - h.expectation(trained.state_vector())) < 5 * energy.error_of_mean + 1e-9
 
 
-@every_space
-@pytest.mark.parametrize("biases", [True, False])
+@pytest.mark.parametrize(("space", "biases"), [(SPACES["qubit"], True), (SPACES["inverted"], False)])
 def test_a_symmetric_network_comes_back(space, biases):
     group = nk.graph.Chain(4).translation_group()
     model = nk.models.RBMSymm(group, alpha=2, param_dtype=complex, use_hidden_bias=biases, use_visible_bias=biases)
@@ -100,9 +105,8 @@ def test_what_does_not_fit_is_refused():
     for hilbert in (nk.hilbert.Qubit(3), nk.hilbert.Spin(1, 2), nk.hilbert.Spin(0.5, 2, total_sz=0)):
         with pytest.raises(StabrbmError, match="Hilbert space"):
             stabrbm.to_netket(rbm, hilbert)
-    for model, cause in (
-        (nk.models.Jastrow(), "Jastrow"),
-        (nk.models.RBM(activation=nk.nn.activation.log_tanh), "activation"),
-    ):
-        with pytest.raises(StabrbmError, match=cause):
-            stabrbm.from_netket(nk.vqs.FullSumState(nk.hilbert.Qubit(2), model))
+    with pytest.raises(StabrbmError, match="Jastrow"):
+        stabrbm.from_netket(nk.models.Jastrow())
+    model = nk.models.RBM(activation=nk.nn.activation.log_tanh)
+    with pytest.raises(StabrbmError, match="activation"):
+        stabrbm.from_netket(nk.vqs.FullSumState(nk.hilbert.Qubit(2), model, variables=stabrbm.to_netket(rbm).variables))

@@ -62,12 +62,13 @@ def test_certain_measurements_and_resets(text):
     [
         ("H 1\nM 0 1", "M 1 has a random outcome"),
         ("MPP Z0*Z1 X0*Y2", r"MPP X0\*Y2 has a random outcome"),
+        ("REPEAT 2 {\nREPEAT 2 {\nR 1\nH 0\nCX 0 1\n}\n}", "R 1 resets an entangled qubit"),
         ("MXX 0 1", "MXX 0 1 has a random outcome"),
         ("H 0\nCX 0 1\nR 1", "R 1 resets an entangled qubit"),
         ("REPEAT 2 {\nDEPOLARIZE1(0.1) 0\n}", r"DEPOLARIZE1\(0.1\) is noise"),
         ("M(0.01) 0", "is noise"),
         ("CX sweep[0] 0", "sweep bit"),
-        ("CX rec[-1] 0", "cannot run CX"),
+        ("CX rec[-1] 0", "cannot run"),
         ("H 5000\nCX 5000 0\nR 0", "entangled"),
     ],
 )
