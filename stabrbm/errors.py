@@ -7,3 +7,9 @@ class StabrbmError(ValueError):
 
 class TooLargeError(StabrbmError):
     """The job is past a size limit, or would not fit in memory."""
+
+
+def excerpt(text: str) -> str:
+    """A user's text, short and harmless enough for a message."""
+    text = text.strip()
+    return repr(text if len(text) <= 40 else text[:37] + "...")

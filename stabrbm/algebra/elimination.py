@@ -156,6 +156,12 @@ class Elimination:
             found.append(gf2.transpose(gf2.unpack(values, part.shape[1])))
         return gf2.vstack(found)
 
+    def substitutions(self) -> tuple[Array, Csr]:
+        """The null space as a recipe: the bound columns in order, each with the earlier or free ones that it sums."""
+        size, core = self.matrix.shape[1], self._open_columns[self._core_columns]
+        others = gf2.add(self._block, gf2.units(self._block_columns, size))
+        return np.concatenate([core, self._block_columns]), gf2.vstack([self.reduce(gf2.units(core, size)), others])
+
     def kernel(self) -> Csr:
         """A basis of the null space, one row for each free column."""
         return self.solutions(free=gf2.units(self.free_columns, self.matrix.shape[1]))

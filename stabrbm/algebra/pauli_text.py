@@ -12,7 +12,7 @@ from stabrbm._checks import whole_number
 from stabrbm._limits import require_size
 from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2, packed
-from stabrbm.errors import StabrbmError
+from stabrbm.errors import StabrbmError, excerpt
 
 LETTERS = "IXZY"  # indexed by x + 2z
 
@@ -31,10 +31,6 @@ class _Row(NamedTuple):
     factors: Sequence[tuple[str, int]] = ()
 
 
-def _excerpt(text: str) -> str:
-    return repr(text if len(text) <= 40 else text[:37] + "...")
-
-
 def _read_row(pauli: Any, index: int) -> _Row:
     if isinstance(pauli, stim.PauliString):
         return _Row(_TURNS[pauli.sign], len(pauli), pauli)
@@ -47,7 +43,7 @@ def _read_row(pauli: Any, index: int) -> _Row:
     if body and _DENSE.fullmatch(body):
         return _Row(turns, len(body), body)
     if not _SPARSE.fullmatch(body):
-        raise StabrbmError(f"{_excerpt(pauli)} is not a Pauli string: write it like '-XZ_Y' or 'X0*Z3'")
+        raise StabrbmError(f"{excerpt(pauli)} is not a Pauli string: write it like '-XZ_Y' or 'X0*Z3'")
     factors = [(letter, int(qubit)) for letter, qubit in _FACTOR.findall(body)]
     qubits = {qubit for _, qubit in factors}
     if len(qubits) < len(factors):

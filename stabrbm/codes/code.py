@@ -68,7 +68,7 @@ class StabilizerCode:
             self._logicals = self._checked_logicals(logical_x, logical_z)
 
     def _adopt(self, table: PauliTable, logicals: LogicalSource | None) -> None:
-        self.stabilizers, self._logical_source, self.parameters = table, logicals, {}
+        self.stabilizers, self.logical_source, self.parameters = table, logicals, {}
 
     @classmethod
     def unchecked(
@@ -133,13 +133,13 @@ class StabilizerCode:
     @property
     def has_logicals_at_hand(self) -> bool:
         """Whether the logical operators were given, or have been computed."""
-        return self._logical_source is not None or "_logicals" in self.__dict__
+        return self.logical_source is not None or "_logicals" in self.__dict__
 
     @cached_property
     def _logicals(self) -> tuple[PauliTable, PauliTable]:
-        if self._logical_source is None:
+        if self.logical_source is None:
             return compute_logicals(self.stabilizers)
-        pair = self._logical_source()
+        pair = self.logical_source()
         try:
             if not isinstance(pair, tuple | list) or len(pair) != 2:
                 raise StabrbmError(f"expected a pair of X and Z operators, not {type(pair).__name__}")
@@ -172,7 +172,7 @@ class StabilizerCode:
 
     def __getstate__(self) -> dict[str, Any]:
         """A plugin's function may not pickle, so its logical operators travel in its place."""
-        known = {} if self._logical_source is None else {"_logicals": self._logicals, "_logical_source": None}
+        known = {} if self.logical_source is None else {"_logicals": self._logicals, "logical_source": None}
         return self.__dict__ | known
 
     def __repr__(self) -> str:

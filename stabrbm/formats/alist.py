@@ -7,9 +7,9 @@ import numpy as np
 
 from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
-from stabrbm.errors import StabrbmError
+from stabrbm.errors import StabrbmError, excerpt
 from stabrbm.formats.matrices import Matrix, require_shape
-from stabrbm.formats.text import at_line, excerpt, line_of, numbered_lines
+from stabrbm.formats.text import at_line, line_of, numbered_lines
 
 _NUMBERS = re.compile(r"(?:[ \t\n]*+[0-9]{1,18}+(?![^ \t\n]))*+[ \t\n]*+")
 

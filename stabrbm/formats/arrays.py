@@ -10,9 +10,8 @@ from scipy import sparse
 from stabrbm._files import read_npy, read_npz
 from stabrbm._types import FilePath
 from stabrbm.algebra import gf2
-from stabrbm.errors import StabrbmError, TooLargeError
+from stabrbm.errors import StabrbmError, TooLargeError, excerpt
 from stabrbm.formats.matrices import Matrix, require_shape
-from stabrbm.formats.text import excerpt
 
 MAX_BYTES = 2**30
 

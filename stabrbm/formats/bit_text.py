@@ -6,12 +6,11 @@ import numpy as np
 
 from stabrbm._types import Array
 from stabrbm.algebra import gf2
-from stabrbm.errors import StabrbmError
+from stabrbm.errors import StabrbmError, excerpt
 from stabrbm.formats.matrices import Matrix, require_shape
 from stabrbm.formats.text import (
     CELL_END,
     at_line,
-    excerpt,
     line_of,
     numbered_lines,
     require_aligned_gaps,

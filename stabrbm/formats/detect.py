@@ -4,9 +4,9 @@ import itertools
 import re
 from collections import Counter
 
-from stabrbm.errors import StabrbmError
+from stabrbm.errors import StabrbmError, excerpt
 from stabrbm.formats import alist, bit_text, graph_files, matrix_market, pauli_lists, stim_files
-from stabrbm.formats.text import at_line, excerpt, has_letters, numbered_lines, without_comments, without_python
+from stabrbm.formats.text import at_line, has_letters, numbered_lines, without_comments, without_python
 
 FORMATS = ("paulis", "matrix", "mtx", "alist", "stim", "edges", "graph6")
 SUFFIXES = {

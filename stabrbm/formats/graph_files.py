@@ -10,8 +10,8 @@ from stabrbm._limits import MAX_QUBITS
 from stabrbm._types import Array
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.graphs import graph_code
-from stabrbm.errors import StabrbmError, TooLargeError
-from stabrbm.formats.text import at_line, excerpt, numbered_lines, without_python, without_titles
+from stabrbm.errors import StabrbmError, TooLargeError, excerpt
+from stabrbm.formats.text import at_line, numbered_lines, without_python, without_titles
 
 MAX_GRAPH6_VERTICES = {"graph6": 10_000, "sparse6": 2_000_000}
 

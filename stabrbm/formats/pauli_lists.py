@@ -8,8 +8,8 @@ from typing import NamedTuple
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.consistency import AnticommutingError
-from stabrbm.errors import StabrbmError
-from stabrbm.formats.text import at_line, excerpt, numbered_lines, require_aligned_gaps, without_python, without_titles
+from stabrbm.errors import StabrbmError, excerpt
+from stabrbm.formats.text import at_line, numbered_lines, require_aligned_gaps, without_python, without_titles
 
 # Only labels that name a generator: a line such as "Z_L = ZZZZZ" must not pass for one.
 _LABEL = re.compile(r"(?i)^[ \t]*+(?:(?:[gkms]_?\d+|stabili[sz]ers?|generators?)[ \t]*[:=]|\d+[:.)][ \t])", re.M)

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from stabrbm._files import reading
 from stabrbm._types import FilePath
 from stabrbm.codes.code import StabilizerCode
-from stabrbm.errors import StabrbmError, TooLargeError
+from stabrbm.errors import StabrbmError, TooLargeError, excerpt
 from stabrbm.formats import alist, arrays, bit_text, detect, graph_files, matrix_market, pauli_lists, stim_files
 from stabrbm.formats.matrices import LAYOUTS, ORIENTATIONS, Matrix, code_of_one, code_of_pair
 from stabrbm.formats.roles import in_xz_order, named_role
-from stabrbm.formats.text import declares_binary_field, excerpt, line_of, plain, without_comments
+from stabrbm.formats.text import declares_binary_field, line_of, plain, without_comments
 
 _CHOICES: dict[str, Collection[str]] = {
     "format": detect.FORMATS,

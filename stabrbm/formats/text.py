@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from stabrbm.errors import StabrbmError
+from stabrbm.errors import StabrbmError, excerpt
 
 # A spreadsheet's #N/A or #REF! is a broken cell, not a comment.
 _COMMENT = re.compile(r"(?:#(?!N/A|[A-Z/0]+[!?])|%|//|```).*")
@@ -37,12 +37,6 @@ def at_line(number: int, cause: str) -> StabrbmError:
 
 def line_of(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1
-
-
-def excerpt(text: str) -> str:
-    """A user's text, short and harmless enough for a message."""
-    text = text.strip()
-    return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:

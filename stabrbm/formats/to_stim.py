@@ -3,7 +3,7 @@
 import numpy as np
 import stim
 
-from stabrbm._types import Array, Csr
+from stabrbm._types import Array
 from stabrbm.algebra import gf2
 from stabrbm.algebra.elimination import Elimination
 from stabrbm.errors import StabrbmError
@@ -62,15 +62,8 @@ def _line(gate: str, qubits: Array) -> list[str]:
 
 def _encoder(checks: Elimination) -> Array:
     """(control, target) pairs that compute each bound qubit from the free ones and from those computed before."""
-    block, pivots = checks._block, checks._block_columns
-    core = np.setdiff1d(checks._open_columns, checks.free_columns, assume_unique=True)
-    return np.vstack([_sums(checks.reduce(gf2.units(core, block.shape[1])), core), _sums(block, pivots)])
-
-
-def _sums(rows: Csr, targets: Array) -> Array:
-    pairs = np.column_stack([rows.indices, targets[gf2.entry_rows(rows)]])
-    distinct: Array = pairs[pairs[:, 0] != pairs[:, 1]]
-    return distinct
+    targets, controls = checks.substitutions()
+    return np.column_stack([controls.indices, targets[gf2.entry_rows(controls)]])
 
 
 def _parity_phase(qubits: Array) -> list[str]:

@@ -317,19 +317,11 @@ class RBM:
         if not isinstance(other, RBM) or other.num_visible != self.num_visible:
             raise StabrbmError(f"an overlap needs two networks of {self.num_visible} spins, but got {other!r}")
         if not (self.is_exact and other.is_exact and self.basis == other.basis):
-            job = "an overlap " + (
-                "of networks that are not exact" if self.basis == other.basis else "between two bases"
-            )
-            value = complex(
-                np.vdot(
-                    *(
-                        bases.rotate(
-                            rbm._small_vector(job, _RATIOS if self.basis == other.basis else _ONE_BASIS)[0], rbm.basis
-                        )
-                        for rbm in (self, other)
-                    )
-                )
-            )
+            refusal = ("an overlap of networks that are not exact", _RATIOS)
+            if self.basis != other.basis:
+                refusal = ("an overlap between two bases", _ONE_BASIS)
+            bra, ket = (bases.rotate(rbm._small_vector(*refusal)[0], rbm.basis) for rbm in (self, other))
+            value = complex(np.vdot(bra, ket))
             return (math.log2(abs(value)), value / abs(value)) if value else (-math.inf, 1)
         if (total := measurements.overlap(self.form, other.form)) is None:
             return -math.inf, 1

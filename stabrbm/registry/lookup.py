@@ -52,8 +52,8 @@ def member(family: CodeFamily, parameters: Mapping[str, Any]) -> StabilizerCode:
         values = bind(family.parameters, parameters)
     code = copy.copy(family.call(family.build, StabilizerCode, **values))  # a plugin may keep its own
     code.name, code.parameters = family.name, {key: recorded(value) for key, value in values.items()}
-    if code._logical_source is not None:  # it runs later, and its faults are still the plugin's
-        code._logical_source = functools.partial(_logicals_from, family, code._logical_source)
+    if code.logical_source is not None:  # it runs later, and its faults are still the plugin's
+        code.logical_source = functools.partial(_logicals_from, family, code.logical_source)
     return code
 
 
