@@ -20,6 +20,7 @@ _QUIET = 0.03  # neighbours are merged until the curvature's noise is below this
 _FEWEST = 6  # points that merging must leave
 _DRAWS = 200
 _SHARP, _BLUNT = 0.1, 0.3  # the errors of the two ways to place a peak on exact data, in steps of the grid
+_UNRESOLVED = 0.25  # the same for a peak that is narrower than a step
 
 
 @dataclass(frozen=True)
@@ -197,7 +198,11 @@ def _place_peak(curve: Curve, summit: range) -> Found:
     step = np.diff(curve.x)[summit].mean()
     errors = np.hypot(spreads, step * np.array([_SHARP, _BLUNT]))
     value = np.average(places, weights=errors**-2)
-    return Found(float(value), math.hypot(errors.min(), np.ptp(places) / 2), "curvature")
+    # A side that falls within one step hides the peak's shape, and a lopsided peak pulls both fits the same way.
+    heights = curve.curvature()[1][summit.start - 1 : summit.stop + 1]
+    steepness = min(np.abs(np.diff(heights)).max() / np.abs(heights).max(), 1)
+    error = math.hypot(errors.min(), np.ptp(places) / 2, _UNRESOLVED * steepness**2 * step)
+    return Found(float(value), error, "curvature")
 
 
 def _peak_places(curve: Curve, summit: range) -> Array:

@@ -7,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import psutil
 import pytest
+from threadpoolctl import threadpool_info
 
 import stabrbm
 from stabrbm import StabrbmError
@@ -41,6 +42,18 @@ def test_any_number_of_cores(quick, reference, threads, monkeypatch):
     monkeypatch.setattr(visits, "train", counted)
     assert quick(threads=threads).rows == reference.rows
     assert threads - 1 <= max(loads) <= threads
+
+
+def test_blas_keeps_to_one_thread_though_another_thread_has_trained(quick, monkeypatch):
+    counts, train = set(), visits.train
+
+    def note(_):
+        counts.update(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
+
+    monkeypatch.setattr(visits, "train", lambda h, **options: train(h, **options | {"callback": note}))
+    train(stabrbm.make_hamiltonian("cluster-ising", size=4), steps=1)
+    quick(v=[0.1, 0.2], steps=1)
+    assert counts == {1}
 
 
 def test_process_pool_runs_a_function_that_does_not_pickle(reference):

@@ -60,7 +60,7 @@ def test_branches_that_collapse_soon_after_the_transition(offset, past, before):
     (found,) = joined(up, down)
     assert abs(found.value - 0.96) <= 2 * found.error
     assert abs(found.value - 0.96) < 0.02
-    assert found.error < 0.03
+    assert found.error < 0.04
 
 
 def test_crossing_on_a_grid_point_is_found_once():
@@ -80,6 +80,16 @@ def test_error_of_a_peak_covers_the_truth(size, step, noise):
         misses.append(abs(found.value - true_peak(energy)) / found.error)
     assert np.median(misses) < 1
     assert max(misses) < 3
+
+
+def test_error_covers_a_lopsided_peak_that_the_grid_does_not_resolve():
+    def mean_field(x):
+        return np.where(x < 1, -1, -(x + 1 / x) / 2) - 0.1 * x**2
+
+    for offset in OFFSETS:
+        curve = measured(mean_field, (np.arange(5, 20) + offset) / 10)
+        (found,) = joined(curve, curve)
+        assert abs(found.value - 1) < 3 * found.error < 0.25
 
 
 def test_two_transitions_are_both_reported():
