@@ -17,7 +17,7 @@ HISTORY = np.dtype(
 _FIRST_RATE = 0.25  # over the energy scale
 _FIRST_SHIFT, _LEAST_SHIFT, _MOST_SHIFT = 3e-3, 1e-10, 1e3
 _USUAL_SHIFT = 0.1  # only steps that are taken back raise it further
-_SHIFT_FLOOR = 0.015  # times the local energy's spread over the energy scale
+_SHIFT_FLOOR = 0.5  # times the energy's error over the energy scale
 _MOMENTUM = 0.9
 _LONGEST = 0.3  # the most that a step may change log psi, in standard deviations over the samples
 _SLOPE_TARGET, _RATE_GAIN = -0.25, 0.1  # noise alone makes the next slope slightly uphill
@@ -97,7 +97,7 @@ def advance(source: Sampled | Summed, now: Progress, rng: np.random.Generator, *
     downhill = -tangent.deviations(draw.batch.values.ravel())
     echo = tangent.change(now.direction)
     rate, shift = _adapt(now, _slope_and_spread(echo, downhill), damping)
-    shift = max(shift, min(_SHIFT_FLOOR * math.sqrt(draw.estimate.variance) / now.scale, _MOST_SHIFT))
+    shift = max(shift, min(_SHIFT_FLOOR * draw.estimate.error / now.scale, _MOST_SHIFT))
     try:
         # The old direction stands wherever these samples say nothing against it.
         direction = _MOMENTUM * now.direction + tangent.fit(downhill - _MOMENTUM * echo, shift)

@@ -46,7 +46,7 @@ class Shape:
 
 def initial_state(start: Start, group: Array, shape: Shape, rng: np.random.Generator) -> TrainedState:
     """The start as a trainable network, with a little noise on its neurons."""
-    h, code, size, stoquastic = start.frame.h, start.frame.code, start.frame.h.num_qubits, start.is_stoquastic
+    h, size, stoquastic = start.frame.h, start.frame.h.num_qubits, start.is_stoquastic
     is_complex = not stoquastic if shape.real is None else not shape.real
     group = group[~symmetry.broken(h, group).any(axis=0)]  # a basis may repeat less often than the lattice
     constraints = Elimination(start.moves).kernel()
@@ -58,13 +58,16 @@ def initial_state(start: Start, group: Array, shape: Shape, rng: np.random.Gener
         biased.append(features.first_order(start, group))
     strings, (is_read, is_biased, _) = _merge([gf2.vstack(read), gf2.vstack(read + biased), start.phases.strings])
     useful = gf2.column_weights(gf2.matmul(start.moves, gf2.transpose(strings))) > 0
-    if shape.features and stoquastic:
-        useful &= features.gauge_invariant(h, code, strings, constraints)
     images = symmetry.action(strings, group)
     useful = np.asarray(useful[images].any(axis=1))  # whole orbits, though a sector may break the symmetry
+    charges = np.zeros(len(useful), int)
+    if shape.features and stoquastic:
+        charges = features.charges(h, strings, constraints)
+    is_read &= useful & ((charges == 0) | (np.bincount(charges, is_read)[charges] > 1))  # cosh of one spin is constant
 
-    fields = _receptive_fields(h, strings, is_read & useful, group, shape, 1 + is_complex)
-    links, leaders = _links(images, fields, is_biased & useful)
+    fields = _receptive_fields(h, strings, is_read, group, shape, 1 + is_complex)
+    fields = [_of_one_charge(field, charges, k * len(group) // size) for k, field in enumerate(fields)]
+    links, leaders = _links(images, fields, is_biased & useful & ~charges[images].any(axis=1))
     offsets = 1j * _gather(strings, *start.phases)
     parameters = _noise(fields, is_complex, rng)
     parameters = np.append(parameters, _gather(strings, start.strings, start.biases)[images[leaders]].mean(axis=1))
@@ -119,6 +122,14 @@ def _neighbourhoods(h: Hamiltonian, strings: Csr, anchors: Array, radius: float 
             break
         ball, reach = wider, reach + 1
     return (ball @ touching).sorted_indices()
+
+
+def _of_one_charge(field: Array, charges: Array, turn: int) -> Array:
+    """The part of a field with one charge. The charges that have several features there take turns."""
+    labels, counts = np.unique(charges[field], return_counts=True)
+    labels = labels[counts > 1] if counts.max() > 1 else labels
+    part: Array = field[charges[field] == labels[turn % len(labels)]]
+    return part
 
 
 def _links(images: Array, fields: list[Array], biased: Array) -> tuple[Array, Array]:

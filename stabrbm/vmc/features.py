@@ -6,8 +6,7 @@ import numpy as np
 
 from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
-from stabrbm.algebra.elimination import outside_span
-from stabrbm.codes.code import StabilizerCode
+from stabrbm.algebra.elimination import Elimination
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.vmc import symmetry
 from stabrbm.vmc.starts import Start
@@ -65,14 +64,10 @@ def first_order(start: Start, group: Array) -> Csr:
     return closed if closed.shape[0] <= _FIRST_ORDER_PER_QUBIT * h.num_qubits else closed[:0]
 
 
-def gauge_invariant(h: Hamiltonian, code: StabilizerCode | None, features: Csr, constraints: Csr) -> Array:
-    """A mask of the features that a ground state with no signs can depend on.
+def charges(h: Hamiltonian, features: Csr, constraints: Csr) -> Array:
+    """A label for how each feature changes under the X strings that commute with `h`: 0 if it does not.
 
-    Where a generator made of X commutes with every term, the state keeps all X symmetries of `h` exactly
-    if it reads only products of the terms' Z parts.
+    A ground state with no signs keeps all those symmetries. So does a neuron whose inputs share one label.
     """
-    if code is not None:
-        flips = gf2.take(code.stabilizers.x, gf2.weights(code.stabilizers.z) == 0)
-        if (gf2.weights(gf2.matmul(flips, gf2.transpose(h.terms.z))) == 0).any():
-            return ~outside_span(gf2.vstack([h.terms.z, constraints]), features)
-    return np.ones(features.shape[0], bool)
+    rest = Elimination(gf2.vstack([h.terms.z, constraints])).reduce(features)
+    return np.where(gf2.weights(rest) > 0, 1 + gf2.first_occurrences(rest), 0)

@@ -76,11 +76,11 @@ def _has_hidden_checks(frame: Frame) -> bool:
 def suits(state: TrainedState, h: Hamiltonian) -> bool:
     """Whether a network made for another Hamiltonian assumes nothing that `h` breaks."""
     ansatz, h = state.ansatz, in_basis(h, state.basis)
-    read = gf2.take(ansatz.features, np.unique(ansatz.links[1]))
+    biased = gf2.take(ansatz.features, ansatz.links[1, ansatz.links[0] == ansatz.num_hidden])
     probes = sector.probes(state.chains[0] < 0, ansatz.moves)
     return bool(
         ansatz.allows(h.terms.x).all()
         and not symmetry.broken(h, ansatz.translations).any()
-        and not outside_span(gf2.vstack([read, ansatz.constraints]), h.terms.z).any()
+        and not outside_span(gf2.vstack([biased, ansatz.constraints]), h.terms.z).any()
         and (ansatz.is_complex or signs.is_stoquastic(h, signs.Phases(ansatz.features, ansatz.offsets.imag), probes))
     )

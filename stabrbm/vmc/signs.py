@@ -54,19 +54,25 @@ def is_stoquastic(h: Hamiltonian, phases: Phases, spins: Array) -> bool:
     return not (elements.imag.any() or (elements.real > 0).any())
 
 
-def with_sign_rule(h: Hamiltonian, phases: Phases, spins: Array, kept: Csr) -> Phases:
+def with_sign_rule(h: Hamiltonian, phases: Phases, spins: Array, kept: Csr, *, partly: bool = False) -> Phases:
     """Add the Z string, if there is one, that turns every flip of one fixed sign negative and commutes with `kept`.
 
     This finds Marshall's rule on a bipartite antiferromagnet, and the lowest sector of a code's logical X.
+    If no string serves all those flips, it may serve them `partly`: the stronger half, or quarter, and so on.
     """
     flips, elements = _hops(h, phases, spins)
     positive, negative = ((sign * elements.real > 0).any(axis=1) for sign in (1, -1))
     new = gf2.first_occurrences(gf2.vstack([kept, flips]))[kept.shape[0] :] >= kept.shape[0]
-    definite = new & (positive != negative) & ~elements.imag.any(axis=1)
-    target = np.concatenate([np.zeros(kept.shape[0], bool), positive[definite]])
-    string = solve(gf2.vstack([kept, gf2.take(flips, definite)]), target.astype(np.uint8))
-    if string is None:
-        return phases
+    definite = np.flatnonzero(new & (positive != negative) & ~elements.imag.any(axis=1))
+    definite = definite[np.argsort(-np.abs(elements[definite]).max(axis=1), kind="stable")]
+    while True:
+        target = np.concatenate([np.zeros(kept.shape[0], bool), positive[definite]])
+        string = solve(gf2.vstack([kept, gf2.take(flips, definite)]), target.astype(np.uint8))
+        if string is not None:
+            break
+        if not partly:
+            return phases
+        definite = definite[: len(definite) // 2]
     qubits = np.flatnonzero(string)
     return Phases(
         gf2.vstack([phases.strings, gf2.units(qubits, h.num_qubits)]),

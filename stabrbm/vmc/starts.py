@@ -89,6 +89,8 @@ def exact_starts(frame: Frame, logical: Any) -> list[Start]:
     for index, origin in enumerate(origins):
         probes = sector.probes(origin, moves)
         ruled = signs.with_sign_rule(h, phases, probes, generators.x if logical is None else free)
+        if not generators.x.nnz and not signs.is_stoquastic(h, ruled, probes):  # a classical state
+            ruled = signs.with_sign_rule(h, ruled, 1 - 2 * origin[None].astype(np.int8), checks[:0], partly=True)
         biases = _softness(h, generators, checks) * (1.0 - 2.0 * gf2.dot(checks, origin))
         name = f"exact, sector {index + 1}" if index else "exact"
         starts.append(
@@ -108,21 +110,26 @@ def trivial_start(frame: Frame, exact: Start | None = None, *, same_sector: bool
     origin = np.zeros(size, np.uint8) if exact is None else exact.origin
     if not same_sector:
         origin = np.where(z == 0, origin, z < 0).astype(np.uint8)
-    probes = sector.probes(origin, moves)
-    phases = signs.with_sign_rule(h, Phases(spins, -np.arctan2(y, x) / 2), probes, gf2.take(spins, np.hypot(x, y) > 0))
-    biases = _leaning(np.hypot(x, y), z, _STEEPEST_FIELD)
-    return Start(
-        "trivial",
-        frame,
-        phases,
-        spins[:0],
-        spins,
-        biases,
-        origin,
-        moves,
-        gf2.take(moves, ~(moves @ (z != 0) > 0)),
-        spins[:0],
-    )
+    phases, probes = Phases(spins, -np.arctan2(y, x) / 2), sector.probes(origin, moves)
+    phases = signs.with_sign_rule(h, phases, probes, gf2.take(spins, np.hypot(x, y) > 0))
+    if exact is None and not signs.is_stoquastic(h, phases, probes):
+        phases = _signed_at_classical_minimum(h, phases, origin)
+    # A term that flips several spins pulls each of them less, and pays for all their biases at once.
+    flipped = gf2.weights(h.terms.x)
+    across = (np.abs(h.coefficients) / np.maximum(flipped, 1)) @ h.terms.x
+    biases = _leaning(across, z, _STEEPEST_FIELD) / flipped[flipped > 0].min(initial=size if flipped.any() else 1)
+    free = gf2.take(moves, ~(moves @ (z != 0) > 0))
+    return Start("trivial", frame, phases, spins[:0], spins, biases, origin, moves, free, spins[:0])
+
+
+def _signed_at_classical_minimum(h: Hamiltonian, phases: Phases, origin: Array) -> Phases:
+    """Give the neighbours of the likeliest configuration their signs. A descent cannot well carry one through zero."""
+    diagonal = (gf2.weights(h.terms.x) == 0) & (gf2.weights(h.terms.z) > 0)
+    if not diagonal.any():
+        return phases
+    spins = gf2.units(np.arange(h.num_qubits), h.num_qubits)
+    lowest = _anneal(gf2.take(h.terms.z, diagonal), h.coefficients[diagonal], origin, spins)[:1]
+    return signs.with_sign_rule(h, phases, 1 - 2 * lowest.astype(np.int8), spins[:0], partly=True)
 
 
 def _field(h: Hamiltonian) -> Array:

@@ -184,7 +184,7 @@ class _Session:
         if not math.isfinite(estimate.mean + estimate.variance):
             return None
         stopped = "time" if runner.steps < runner.end else runner.verdict
-        if rates is not None and _is_frozen(self.states[index], rates, estimate):
+        if rates is not None and _is_frozen(self.h, self.states[index], rates, estimate):
             stopped = "frozen"
         acceptance = None if rates is None else float(rates.sum() / max(len(rates), 1))
         state = replace(self.states[index], parameters=parameters, chains=from_blocks(chains))
@@ -200,7 +200,9 @@ class _Session:
         return statistics.from_chains(statistics.by_chain(values)), rates
 
 
-def _is_frozen(state: TrainedState, rates: Array, estimate: Estimate) -> bool:
-    """Whether the chains disagree, or never took one of the lightest moves: a code's own moves are always taken."""
-    sizes = gf2.weights(state.ansatz.moves)
-    return (estimate.r_hat or 1.0) > _MIXED or bool(len(sizes) and not rates[sizes == sizes.min()].any())
+def _is_frozen(h: Hamiltonian, state: TrainedState, rates: Array, estimate: Estimate) -> bool:
+    """Whether the chains disagree, or never made one of the lightest flips of `h`. A code's own are always made."""
+    moves, flips = state.ansatz.moves, in_basis(h, state.basis).terms.x
+    own = gf2.first_occurrences(gf2.vstack([flips, moves]))[flips.shape[0] :] < flips.shape[0]
+    sizes = gf2.weights(moves)[own]
+    return (estimate.r_hat or 1.0) > _MIXED or bool(own.any() and not rates[own][sizes == sizes.min()].any())

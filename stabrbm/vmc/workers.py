@@ -28,6 +28,12 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _release_blas() -> None:
+    """threadpoolctl lets only one thread at a time set OpenBLAS's limit. Leaving a block hands that right back."""
+    with _blas().limit():
+        pass
+
+
 class Workers:
     """Runs numbered jobs on `threads` threads, the caller's among them. Use it as a context.
 
@@ -48,6 +54,7 @@ class Workers:
         with Workers._lock:
             if not Workers._users:
                 Workers._limit = _blas().limit(limits=1)
+                _release_blas()
             Workers._users += 1
         return self
 
@@ -57,6 +64,7 @@ class Workers:
             Workers._users -= 1
             if not Workers._users:
                 Workers._limit.restore_original_limits()
+                _release_blas()
 
     def buffer(self, name: str, shape: tuple[int, ...], dtype: type = float) -> Array:
         """Memory that the next call with this name reuses. Fresh pages cost about as much as the work on them."""

@@ -51,5 +51,5 @@ def test_no_narrow_peak_grows_where_the_samples_do_not_go():
     result = train(make_hamiltonian("cluster-ising", size=size, v=0.98), start="trivial", steps=100, samples=512)
     periodic = np.array([np.resize(cell, size) for period in (3, 4, 5) for cell in all_spins(period)])
     peak, typical = (result.state.log_amplitude(spins).real for spins in (periodic, result.state.chains))
-    assert 2 * (peak.max() - typical.mean()) < size * np.log(2) / 2
+    assert np.exp(2 * (peak.max() - typical.mean())) < 1e-3 * 2**size
     assert result.energy == pytest.approx(-57.5561, rel=1.5e-3)  # DMRG

@@ -1,5 +1,7 @@
 import math
 import pickle
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +9,13 @@ import pytest
 
 from stabrbm import Hamiltonian, StabilizerCode, StabrbmError, TooLargeError, make_code, make_hamiltonian, train
 from tests.vmc.reference import all_spins, random_hamiltonian, ring
+
+# The hydrogen molecule in a minimal basis. Its flip has the wrong sign for a positive state.
+HYDROGEN = [
+    *[(0.1712, "Z0"), (0.1712, "Z1"), (-0.2228, "Z2"), (-0.2228, "Z3"), (0.1686, "Z0*Z1"), (0.1743, "Z2*Z3")],
+    *[(0.1205, "Z0*Z2"), (0.1205, "Z1*Z3"), (0.1659, "Z0*Z3"), (0.1659, "Z1*Z2")],
+    *[(-0.0453, "XXYY"), (0.0453, "XYYX"), (0.0453, "YXXY"), (-0.0453, "YYXX")],
+]
 
 
 def error(result):
@@ -59,6 +68,8 @@ def test_checks_and_constraints_become_neurons(fields):
         (ring(10, ZZ=-1, X=-0.4), 1e-5),
         (ring(10, XX=1, YY=1, ZZ=1), 2e-3),
         (ring(8, XY=0.4, YX=-0.4, ZZ=-0.5, Y=0.7), 1e-3),
+        (Hamiltonian.from_terms([(-1, "Z_"), (-1, "_Z"), (0.2, "XZ"), (0.2, "ZX")]), 1e-3),
+        (Hamiltonian.from_terms(HYDROGEN), 1e-6),
         (random_hamiltonian(np.random.default_rng(0), 4, 20), 1e-3),
     ],
 )
@@ -67,7 +78,30 @@ def test_hamiltonians_with_nothing_special(h, bound):
 
 
 def test_sampling_trains_the_heisenberg_chain():
-    assert error(train(ring(10, XX=1, YY=1, ZZ=1), samples=512, steps=120, filters=4)) < 5e-3
+    result = train(ring(8, XX=1, YY=1, ZZ=1), samples=512, steps=150)
+    assert error(result) < 1e-3
+    assert result.stopped == "steps"  # single flips leave the sector of the ground state, and are rightly not taken
+
+
+def test_a_symmetry_of_x_strings_is_kept_exactly_until_a_field_breaks_it():
+    state = train(ring(10, ZZ=-1, X=-0.7), samples=256, steps=10).state
+    np.testing.assert_allclose(state.log_amplitude(-state.chains).real, state.log_amplitude(state.chains).real)
+    assert error(train(ring(10, ZZ=-1, X=-0.7, Z=-0.1), start=state, max_steps=60)) < 1e-4
+
+
+def test_blas_is_held_to_one_thread_from_any_thread_and_then_restored():
+    script = """
+import concurrent.futures, scipy.linalg, stabrbm, threadpoolctl
+def show(_=None):
+    print(*{pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"})
+h = stabrbm.make_hamiltonian("cluster-ising", size=4)
+show()
+stabrbm.train(h, start="exact", steps=1, callback=show)
+concurrent.futures.ThreadPoolExecutor(1).submit(stabrbm.train, h, start="exact", steps=1, callback=show).result()
+show()
+"""
+    before, *during, after = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert (during, after) == (["1", "1"], before)
 
 
 @pytest.mark.parametrize(
