@@ -19,7 +19,7 @@ def draw(lines: list[Line], observables: str | Sequence[str] | None, title: str)
     """One line has its observables in one panel. Several have a panel, or a map, for each observable."""
     known = list({name: None for line in lines for visit in line.kept if visit for name in visit.observables})
     if observables is None:
-        names = _most_telling(lines, known)[: 3 if len(lines) == 1 else 1]
+        names = _most_telling(lines, known)[: 3 if len(lines) == 1 else 2]
     else:
         names = [observables] if isinstance(observables, str) else list(observables)
     for name in names:
@@ -43,7 +43,8 @@ def _most_telling(lines: list[Line], known: list[str]) -> list[str]:
             chosen[name] = means
     spans = {name: np.nanmax(means) - np.nanmin(means) for name, means in chosen.items()}
     telling = [name for name in spans if spans[name] > 0.1 * max(spans.values())]
-    return sorted(telling, key=lambda name: -spans[name]) or known[:1]
+    # A logical operator tells of the sector more than of the phase.
+    return sorted(telling, key=lambda name: (name.startswith("logical_"), -spans[name])) or known[:1]
 
 
 def _sizes(line: Line) -> Array:

@@ -10,6 +10,8 @@ import numpy as np
 from stabrbm._types import Array
 
 DIRECTIONS = ("up", "down")
+FRESH = "fresh"
+"""In place of a direction, for a further training that carries nothing."""
 
 
 class Stop(NamedTuple):
@@ -60,6 +62,10 @@ class Plan:
     @property
     def directions(self) -> tuple[str, ...]:
         return DIRECTIONS[: 1 if self.along is None else 2]
+
+    def stops_at(self, point: int) -> list[Stop]:
+        """Every training that a point may have."""
+        return [Stop(point, direction) for direction in (*self.directions, FRESH)]
 
     @cached_property
     def branches(self) -> list[list[Stop]]:

@@ -10,9 +10,10 @@ import numpy as np
 
 from stabrbm.errors import StabrbmError
 from stabrbm.registry.families import one_line
+from stabrbm.sweeps.doubts import fresh_stops
 from stabrbm.sweeps.executors import Pool
 from stabrbm.sweeps.grid import Grid, reason
-from stabrbm.sweeps.plan import DIRECTIONS, Stop
+from stabrbm.sweeps.plan import DIRECTIONS, FRESH, Stop
 from stabrbm.sweeps.store import Store
 from stabrbm.sweeps.visits import visit
 
@@ -34,7 +35,14 @@ class Relay:
 
     def run(self) -> Generator[None, None, None]:
         """Train all that the store lacks, failures included, and yield whenever one is stored."""
-        unfinished = [branch for branch in map(_Branch, self.grid.plan.branches) if self._advance(branch)]
+        yield from self._run(self.grid.plan.branches)
+        tried: set[Stop] = set()
+        while stops := [stop for stop in fresh_stops(self.store) if stop not in tried]:
+            tried.update(stops)
+            yield from self._run([[stop] for stop in stops])
+
+    def _run(self, branches: list[list[Stop]]) -> Generator[None, None, None]:
+        unfinished = [branch for branch in map(_Branch, branches) if self._advance(branch)]
         try:
             for branch in unfinished:
                 self._submit(branch, len(unfinished))
@@ -66,7 +74,9 @@ class Relay:
 
     def _submit(self, branch: _Branch, num_branches: int) -> None:
         stop, options = branch.ahead[0], self.grid.plan.options
-        seed = np.random.default_rng([options["seed"], stop.point, DIRECTIONS.index(stop.direction)]).integers(2**63)
+        seed = np.random.default_rng(
+            [options["seed"], stop.point, (*DIRECTIONS, FRESH).index(stop.direction)]
+        ).integers(2**63)
         carried = None if branch.last is None else self.store.state(branch.last)
         job = self.grid.hamiltonians[stop.point], self.grid.derivative(stop.point), carried
         try:

@@ -10,6 +10,7 @@ from stabrbm._types import Array, FilePath
 from stabrbm.errors import StabrbmError
 from stabrbm.rbm.trained import TrainedState
 from stabrbm.sweeps import table
+from stabrbm.sweeps.doubts import fresh_stops
 from stabrbm.sweeps.lines import Line, lines_in
 from stabrbm.sweeps.plan import Stop
 from stabrbm.sweeps.store import Folder, Store
@@ -59,8 +60,9 @@ class Sweep:
 
     @property
     def is_complete(self) -> bool:
-        """Whether every point has been trained in every direction."""
-        return len(self._store.visits) == self._store.plan.size * len(self._store.plan.directions)
+        """Whether no training is missing."""
+        branches = [*self._store.plan.branches, fresh_stops(self._store)]
+        return all(stop in self._store.visits for stops in branches for stop in stops)
 
     @cached_property
     def _lines(self) -> list[Line]:
@@ -84,7 +86,7 @@ class Sweep:
         return [sentence for line in self._lines for sentence in line.findings]
 
     def visit(self, branch: str | None = None, /, **place: float) -> Visit:
-        """All the figures at a point, such as `v=0.5`: of the lower branch, or of "up" or "down"."""
+        """All the figures at a point, such as `v=0.5`: of the lower branch, or of "up", "down" or "fresh"."""
         return self._store.visits[self._stop(branch, place)]
 
     def state(self, branch: str | None = None, /, **place: float) -> TrainedState:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from stabrbm._checks import whole_number
+from stabrbm._checks import positive_number, whole_number
 from stabrbm._types import FilePath
 from stabrbm.errors import StabrbmError
 from stabrbm.sweeps.executors import open_pool
@@ -18,6 +18,7 @@ from stabrbm.sweeps.grid import Grid, Subject
 from stabrbm.sweeps.relay import Relay
 from stabrbm.sweeps.result import Sweep
 from stabrbm.sweeps.store import PICTURE, TABLE, Folder, Store
+from stabrbm.vmc.design import Shape
 from stabrbm.vmc.workers import Workers
 
 _TABLE_SHARE = 0.02  # of the time may go to rewriting the CSV while the sweep runs
@@ -73,6 +74,7 @@ def sweep(
     options: dict[str, Any] = {"seed": whole_number(seed, "seed", least=0), "logical": logical, "samples": samples}
     options |= {"filters": filters, "features": features, "radius": radius, "symmetry": symmetry, "real": real}
     options |= {"basis": basis, "steps": steps, "max_steps": max_steps, "max_seconds": max_seconds}
+    _check(options)
     grid = Grid(subject, {**(parameters or {}), **named}, _chosen(options))
     # BLAS's thread limit is shared by the whole process, so one thread sets it for all the jobs that run here.
     with Workers(1), open_pool(executor, scheduler, threads) as pool:
@@ -83,6 +85,16 @@ def sweep(
             if isinstance(store, Folder):
                 Sweep(store).to_csv(store.path / TABLE) if store.visits else store.abandon()
     return _concluded(store)
+
+
+def _check(options: dict[str, Any]) -> None:
+    """Refuse at once what `train` would refuse at every point."""
+    Shape(*(options[name] for name in ("filters", "features", "radius", "symmetry", "real")))
+    for name, least in (("samples", 1), ("steps", 0), ("max_steps", 1)):
+        if options[name] is not None and (name, options[name]) != ("samples", "all"):
+            whole_number(options[name], name, least=least)
+    if options["max_seconds"] is not None:
+        positive_number(options["max_seconds"], "max_seconds")
 
 
 def _chosen(options: dict[str, Any]) -> dict[str, Any]:
@@ -105,6 +117,7 @@ def _follow(relay: Relay, progress: bool, callback: Callable[[Sweep], object] | 
             if store.path is not None and (began := time.monotonic()) >= due:
                 Sweep(store).to_csv(store.path / TABLE)
                 due = began + (time.monotonic() - began) / _TABLE_SHARE
+            bar.total = max(bar.total, bar.n + 1)  # fresh starts come on top
             bar.update()
             if callback is not None:
                 callback(Sweep(store))

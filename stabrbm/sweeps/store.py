@@ -48,7 +48,7 @@ class Store:
 
     def lower(self, point: int) -> Stop | None:
         """The branch to keep. A wide error bar does not win by luck."""
-        stops = [stop for direction in self.plan.directions if (stop := Stop(point, direction)) in self.visits]
+        stops = [stop for stop in self.plan.stops_at(point) if stop in self.visits]
         energies = {stop: self.visits[stop].energy for stop in stops}
         return min(stops, key=lambda stop: energies[stop].mean + 2 * energies[stop].error, default=None)
 
@@ -65,8 +65,8 @@ class Folder(Store):
             if not (self.path / PLAN).is_file():
                 raise StabrbmError("there is no such file, so this is not a sweep's folder")
             super().__init__(_plan_from(json.loads((self.path / PLAN).read_bytes())))
-        for branch in self.plan.branches:
-            for stop in branch:
+        for point in range(self.plan.size):
+            for stop in self.plan.stops_at(point):
                 self._read(stop)
 
     @classmethod

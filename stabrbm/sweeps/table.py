@@ -32,7 +32,7 @@ def rows(store: Store) -> list[dict[str, Any]]:
 
 def _figures(store: Store, point: int, kept: Stop | None) -> dict[str, Any]:
     stops = [Stop(point, direction) for direction in store.plan.directions]
-    failure = next((store.failures[stop] for stop in stops if stop in store.failures), None)
+    failure = next((store.failures[stop] for stop in store.plan.stops_at(point) if stop in store.failures), None)
     if kept is None:
         status = "pending" if failure is None else "failed"
     else:

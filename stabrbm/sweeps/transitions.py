@@ -93,6 +93,9 @@ def locate(up: Curve, down: Curve, lower: Curve) -> list[Found]:
     rounding = 1e-6 * np.abs(lower.energy).max() / np.ptp(lower.x)
     least = max(_DISTINCT * np.abs(np.diff(lower.slope)).max(), rounding)
     distinct = np.abs(gap.slope) > np.maximum(least, _SIGMAS * gap.slope_error)
+    # They must also be trained well enough for their energies to be told apart, with no third phase below them.
+    distinct &= np.abs(gap.slope) * np.ptp(lower.x) / 2 > _SIGMAS * gap.energy_error
+    distinct &= np.minimum(up.energy, down.energy) - lower.energy <= 2 * gap.energy_error + 1e-8 * np.abs(lower.energy)
     crossings = _crossings(gap, distinct, lower)
     # Where both branches are in one phase, their difference shows how well they were trained. A slope's error
     # grows as the root of the energy's, which tells how much of it is the lower branch's.
@@ -118,7 +121,7 @@ def why_none(lower: Curve) -> str:
         return (
             f"the curvature is greatest at the {'upper' if top else 'lower'} end of the range, so one may lie beyond it"
         )
-    return "the branches do not cross, and the curvature has no peak that stands out from its noise"
+    return "the branches do not cross, and the curvature has no clear peak"
 
 
 def _crossings(gap: Curve, distinct: Array, lower: Curve) -> list[Found]:

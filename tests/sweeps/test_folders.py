@@ -126,6 +126,7 @@ def test_command_takes_a_file_and_names_its_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "code.txt").write_text("ZZ_\n_ZZ\n")
     ran = CliRunner().invoke(main, ["sweep", "code.txt", "hz=-0.1,0.3", "--steps", "1", "--json"])
+    assert ran.exit_code == 0, ran.output
     report = json.loads(ran.stdout)
     assert [point["energy"] for point in report["points"]] == pytest.approx([-2.3, -2.9])
     assert report["transition"]["value"] == pytest.approx(0, abs=1e-3)

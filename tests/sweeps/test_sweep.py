@@ -46,6 +46,18 @@ def test_lower_branch_is_kept_where_two_levels_cross():
     assert abs(result.transition.value) <= result.transition.error < 1e-3
 
 
+def test_phases_that_neither_branch_reaches_are_found():
+    def spins(h):
+        # Each spin turns at its own field, so the branches begin in the outer two of three phases.
+        return Hamiltonian.from_terms([(h - 2, "Z0"), (h - 6, "Z1")])
+
+    result = stabrbm.sweep(spins, h="0.5:7.5:8", steps=2)
+    assert result["energy"] == pytest.approx([spins(h).ground_energy() for h in result.axes["h"]])
+    assert result["branch"].tolist() == ["up"] * 2 + ["fresh"] * 4 + ["down"] * 2
+    assert sorted(each.value for each in result.transitions) == pytest.approx([2, 6], abs=0.1)
+    assert result.is_complete
+
+
 def test_slope_of_a_hamiltonian_that_is_not_linear():
     def spin(x):
         return Hamiltonian.from_terms([(-1 - x * x, "Z0"), (-1.0, "Z1")])
@@ -174,6 +186,8 @@ def test_ranges(given, values):
         ({"size": "4:5:3"}, "whole number"),
         ({"vv": "0:1:3"}, "unknown parameter 'vv'"),
         ({"v": "0:1:3", "filters": -1}, "filters must be"),
+        ({"v": "0:1:3", "samples": 0}, "^samples must be"),
+        ({"v": "0:1:3", "basis": "Q"}, "every point failed"),
         ({"v": "0:1:3", "threads": 0}, "threads must be"),
         ({"v": "0:1:3", "executor": 4}, "executor must be"),
     ],
