@@ -1,6 +1,7 @@
 """`Engine`: samples, local values and derivatives of one ansatz, from the kernels."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -102,14 +103,17 @@ class Engine:
         sweeps: int,
         discard: int = 0,
         power: Array | float = 1.0,
+        still: Sequence[int] = (),
         spins: bool = False,
         jacobian: bool = False,
     ) -> Batch:
         """Advance `chains` in place. A sweep offers every move once, in order, and then gives a sample.
 
-        The chains sample |psi|^(2 power), with one power for all or for each block.
+        The chains sample |psi|^(2 power), with one power for all or for each block. The lanes of the last block
+        that are named in `still` take no move.
         """
         uniforms = rng.random((len(chains), discard + sweeps, self.ansatz.moves.shape[0], LANES))
+        uniforms[-1][..., list(still)] = 1.0
         return self._run(factors, chains, power, uniforms, sweeps, spins, jacobian)
 
     def evaluate(self, factors: tables.Factors, blocks: Array, *, jacobian: bool = False) -> Batch:

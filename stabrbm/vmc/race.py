@@ -14,6 +14,7 @@ ROUND = 20
 _COOLING = 40  # steps over which the rate falls to zero, which quenches the noise of sampling
 _FIRST_DROP = 2 * ROUND
 _FIRST_VERDICT = 5 * ROUND
+_FIRST_PLATEAU = 15 * ROUND  # before that, noise can hide a slow descent
 _TIE = 4 * ROUND
 _RECENT = 10  # steps that make an energy
 _CATCH_UP = 4.0
@@ -77,8 +78,10 @@ def has_converged(history: Array, scale: float) -> bool:
     if now <= _EXACT * abs(after):
         return True
     enough = max(_TOLERANCE * abs(after), _PLATEAU * was)
+    is_small = now < 100 * _TOLERANCE * abs(after)
     noise = 2 * math.hypot(noise_before, noise_after)
-    return len(history) >= _FIRST_VERDICT and was - now < enough and before - after < enough + noise
+    is_ripe = len(history) >= (_FIRST_VERDICT if is_small else _FIRST_PLATEAU)
+    return is_ripe and was - now < enough and before - after < enough + noise
 
 
 def best_of(levels: list[tuple[float, float]]) -> int:

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from stabrbm._types import Array
-from stabrbm.vmc import sector, statistics
+from stabrbm.vmc import scouts, sector, statistics
 from stabrbm.vmc.engine import Batch, Engine, from_blocks, resampled, to_blocks
 from stabrbm.vmc.statistics import Estimate
-from stabrbm.vmc.tables import LANES, Factors
+from stabrbm.vmc.tables import LANES
 
 NUM_CHAINS = 64
 
-_SCOUT_POWER, _SCOUT_SHARE = 2.5, 1e-2
-_SCOUTING = 0.25  # the share of draws that begin by moving scouts
 _WEIGHT_SPREAD, _LEAST_POWER = 1.5, 0.5  # the standard deviation of the log weights, and a limit to it
 _PROBES = 32
 
@@ -27,45 +25,34 @@ class Draw:
 
 
 class Sampled:
-    """About `samples` samples a draw, rounded up to a whole number from each chain.
-
-    The last block of chains are scouts, which seek the largest amplitudes. A network fitted only where most samples
-    lie can grow a narrow peak elsewhere that holds all the weight. The scouts enter the step, with a small share, and
-    wear it down as it forms. They do not enter the energy.
-    """
+    """About `samples` samples a draw, as many from each chain. The last block of chains are scouts."""
 
     tries = 2
     """Draws that must all be bad for a step to be: one sample near a zero of psi can spoil a draw."""
 
     def __init__(self, engine: Engine, samples: int) -> None:
         self.engine, self.samples = engine, samples
-        self._patterns = sector.patterns(engine.ansatz)
-
-    def scout(self, factors: Factors, chains: Array, rng: np.random.Generator) -> None:
-        """Move two scouts to periodic configurations, if higher: tied filters add up there, past a barrier."""
-        plainest, others = self._patterns[:LANES], rng.choice(self._patterns, 2 * LANES)
-        spins = np.vstack([from_blocks(chains[-1:]), plainest, others])
-        heights = self.engine.evaluate(factors, to_blocks(spins)).log_mass.ravel()
-        lowest, highest = np.argsort(heights[:LANES])[:2], LANES + np.argsort(-heights[LANES:])[:2]
-        better = heights[highest] > heights[lowest]
-        chains[-1][:, lowest[better]] = spins[highest[better]].T
+        self._scouts = scouts.Scouts(engine)
 
     def draw(self, parameters: Array, chains: Array, rng: np.random.Generator, power: float = 1.0) -> Draw:
         """Samples of |psi|^(2 power), weighted back to |psi|^2."""
         sweeps = -(-self.samples // (len(chains) * LANES))
-        factors, powers = self.engine.factors(parameters), np.append(np.full(len(chains) - 1, power), _SCOUT_POWER)
-        if rng.random() < _SCOUTING:
-            self.scout(factors, chains, rng)
-        batch = self.engine.walk(factors, chains, rng, sweeps=sweeps, discard=1, power=powers, jacobian=True)
+        factors, powers = self.engine.factors(parameters), np.append(np.full(len(chains) - 1, power), scouts.POWER)
+        if self._scouts.is_due(rng):
+            self._scouts.post(factors, chains, rng)
+        still = self._scouts.guards(chains)
+        batch = self.engine.walk(
+            factors, chains, rng, sweeps=sweeps, discard=1, power=powers, still=still, jacobian=True
+        )
         weights = _normalised((1 - power) * batch.log_mass[:-1])
-        shares = np.append((1 - _SCOUT_SHARE) * weights, np.full(sweeps * LANES, _SCOUT_SHARE / (sweeps * LANES)))
+        shares = np.append((1 - scouts.SHARE) * weights, np.full(sweeps * LANES, scouts.SHARE / (sweeps * LANES)))
         return Draw(batch, shares, statistics.from_weighted_chains(batch.values[:-1], weights))
 
     def settle(self, parameters: Array, chains: Array, power: float, rng: np.random.Generator) -> None:
         """Make the chains ready to sample |psi|^2 itself. Any peak that the scouts know of will then show."""
         factors = self.engine.factors(parameters)
         chains[:] = resampled(chains, (1 - power) * self.engine.evaluate(factors, chains).log_mass, rng)
-        self.scout(factors, chains, rng)
+        self._scouts.post(factors, chains, rng)
 
     def next_power(self, draw: Draw, power: float) -> float:
         """Towards the flattest distribution whose weights stay even enough. It reaches rare configurations."""
