@@ -115,7 +115,8 @@ class Braid:
         return particle
 
     def _advance(self, particle: Particle, path: list[Site]) -> None:
-        self._steps += [step[1:] for step in self.operators.tracks(particle.kind).walk(path)]
+        steps = self.operators.tracks(particle.kind).walk(path)
+        self._steps += [(qubit, letter) for _, qubits, letter in steps for qubit in qubits]
         particle.path += path[1:]
 
     def _gather_steps(self) -> None:

@@ -4,7 +4,7 @@ import itertools
 import math
 import reprlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ class Anyon:
     """A kind of point particle. At the site with integer coordinates s it lies at s + `position`.
 
     `steps` maps each displacement to the Pauli letter that makes it, by acting on the qubit halfway along.
+    Where a step acts on other qubits, as in a colour code, `qubits` maps it to their offsets from the particle.
     The opposite steps are implied. `where` takes one array for each axis and tells which sites the kind lives on.
 
     >>> flux = Anyon(position=(0.5, 0.5), steps={(1, 0): "X", (0, 1): "X"})
@@ -32,6 +33,7 @@ class Anyon:
 
     position: Sequence[float]
     steps: Mapping[Any, str]
+    qubits: Mapping[Any, Sequence[Sequence[float]]] = field(default_factory=dict)
     where: Callable[..., Any] | None = None
 
     def __post_init__(self) -> None:
@@ -40,6 +42,9 @@ class Anyon:
         ]
         if not (fits and all(fits) and set(self.steps.values()) <= {"X", "Y", "Z"}):
             raise StabrbmError("an anyon's steps map displacements, each a tuple like its position, to X, Y or Z")
+        for step, offsets in self.qubits.items():
+            if step not in self.steps or np.shape(offsets)[1:] != np.shape(step):
+                raise StabrbmError(f"an anyon's qubits map some of its steps to lists of offsets, unlike {step!r}")
 
 
 class StringOperator(PauliTable):
@@ -81,11 +86,20 @@ class Tracks:
         high = np.where(self._periods, self._periods, np.ceil(places.max(axis=0) - self.position) + self._widest + 1)
         self._low, self._shape = low.tolist(), (high - low).astype(int).tolist()
         require_memory(4 * len(self._letters) * math.prod(self._shape), f"the sites of anyon {kind!r}")
-        self._crossed = {step: self._qubits_crossed(places, step, anyon) for step in self._letters}
+        offsets = {step: anyon.qubits.get(step, [np.divide(step, 2)]) for step in self._letters}
+        self._crossed = {
+            step: np.stack([self._qubits_at(places, offset, anyon) for offset in offsets[step]], axis=-1)
+            for step in self._letters
+        }
+        self._possible = {step: (crossed >= 0).all(axis=-1) for step, crossed in self._crossed.items()}
+        if not any(possible.any() for possible in self._possible.values()):
+            raise StabrbmError(
+                f"anyon {kind!r} cannot move: no qubit lies halfway along any of its steps, or where `qubits` says"
+            )
 
-    def _qubits_crossed(self, places: Array, step: Site, anyon: Anyon) -> Array:
-        """For every site, the qubit that `step` crosses from there, or -1."""
-        starts = places - self.position - np.divide(step, 2)
+    def _qubits_at(self, places: Array, offset: Any, anyon: Anyon) -> Array:
+        """For every site, the qubit at this offset from the particle, or -1."""
+        starts = places - self.position - offset
         qubits = np.flatnonzero((np.abs(starts - np.rint(starts)) < 1e-6).all(axis=1))
         sites = np.rint(starts[qubits]).astype(int).T
         if anyon.where is not None:
@@ -105,13 +119,13 @@ class Tracks:
         index = tuple(at - low for at, low in zip(site, self._low, strict=True))
         return index if all(0 <= at < length for at, length in zip(index, self._shape, strict=True)) else None
 
-    def steps_from(self, site: Site) -> Iterator[tuple[Site, Site, int, str]]:
-        """The neighbour, the displacement, the qubit and the letter of each step from a site."""
+    def steps_from(self, site: Site) -> Iterator[tuple[Site, Site, list[int], str]]:
+        """The neighbour, the displacement, the qubits and the letter of each step from a site."""
         for (step, letter), sign in itertools.product(self._letters.items(), (1, -1)):
             neighbour = self._moved(site, step, sign)
             index = self._index(site if sign > 0 else neighbour)
-            if index is not None and (qubit := self._crossed[step].item(index)) >= 0:
-                yield neighbour, tuple(sign * by for by in step), qubit, letter
+            if index is not None and self._possible[step].item(index):
+                yield neighbour, tuple(sign * by for by in step), self._crossed[step][index].tolist(), letter
 
     def site(self, given: Any) -> Site:
         """Check a site, named by its integer coordinates or by the anyon's own position there."""
@@ -121,8 +135,8 @@ class Tracks:
             raise StabrbmError(f"a site has {len(self.position)} coordinates, unlike {reprlib.repr(given)}") from None
         shown = f"({', '.join(f'{at:g}' for at in place)})"
         for candidate in ((place - self.position).tolist(), place.tolist()):
-            if all(at.is_integer() for at in candidate):
-                site = tuple(map(int, candidate))
+            if all(math.isfinite(at) and abs(at - round(at)) < 1e-6 for at in candidate):
+                site = tuple(map(round, candidate))
                 if self._index(site) is not None and any(self.steps_from(site)):
                     return site
         extent = f", whose size is {' x '.join(map(str, self._periods))}" if all(self._periods) else ""
@@ -130,7 +144,7 @@ class Tracks:
 
     def sites(self) -> Array:
         """The sites from which a step leads forward, one a row."""
-        return np.asarray(np.argwhere(np.max(list(self._crossed.values()), axis=0) >= 0) + self._low)
+        return np.asarray(np.argwhere(np.any(list(self._possible.values()), axis=0)) + self._low)
 
     def path(self, given: Any) -> list[Site]:
         if isinstance(given, str) or not hasattr(given, "__iter__") or not (sites := list(map(self.site, given))):
@@ -156,8 +170,8 @@ class Tracks:
 
         numbers = np.arange(math.prod(self._shape)).reshape(self._shape)
         links = [
-            (numbers[crossed >= 0], np.roll(numbers, np.negative(step), range(len(step)))[crossed >= 0])
-            for step, crossed in self._crossed.items()
+            (numbers[possible], np.roll(numbers, np.negative(step), range(len(step)))[possible])
+            for step, possible in self._possible.items()
         ]
         here, there = np.concatenate(links, axis=1).astype(np.int32)
         graph = coo_array((np.ones(len(here)), (here, there)), shape=(numbers.size, numbers.size))
@@ -199,8 +213,8 @@ class Tracks:
     def _allowed(self) -> str:
         return f"its steps are {', '.join(map(str, self._letters))} and their opposites"
 
-    def walk(self, path: Sequence[Site]) -> list[tuple[Site, int, str]]:
-        """The displacement, the qubit and the letter of each step along a path of checked sites."""
+    def walk(self, path: Sequence[Site]) -> list[tuple[Site, list[int], str]]:
+        """The displacement, the qubits and the letter of each step along a path of checked sites."""
         steps = []
         for here, there in itertools.pairwise(path):
             options = [step[1:] for step in self.steps_from(here) if step[0] == there]
@@ -217,7 +231,7 @@ class Tracks:
     def string(self, path: Sequence[Site]) -> StringOperator:
         """The product of a path's steps, with the sign +1."""
         steps = self.walk(path)
-        x, z = ([qubit for _, qubit, letter in steps if letter != other] for other in "ZX")
+        x, z = ([qubit for _, qubits, letter in steps if letter != other for qubit in qubits] for other in "ZX")
         pauli = PauliTable.unchecked(paulis_on("X", [x], self._num_qubits).x, paulis_on("Z", [z], self._num_qubits).z)
         places = np.array(path) + self.position
         moves = np.reshape([step[0] for step in steps], places[1:].shape)

@@ -24,6 +24,7 @@ _PROSE = re.compile(r"[a-df-hj-w]", re.IGNORECASE)  # neither a Pauli letter nor
 _DATA = re.compile(r"\b(?:[IXYZ_]{2,}|[XYZ]\d+|[01]{3,}|(?i:nan|inf|true|false))\b|(?:\b[01IXYZ]\b\W{1,3}){3}")
 _NUMBER_CELL = re.compile(r'(?:^|[,;\t])[ "]*\d+[ "]*(?:$|[,;\t])|\d \d+$')
 _PARAMETERS = re.compile(r"\[\[[\d, ]+\]\]")
+_CODE_NAME = re.compile(r"\[\[ *(?:[2-9]|[1-9]\d+) *, *\d+ *(?:, *\d+ *)?\]\](?: *code)?:?")  # unlike a matrix, n > 1
 _EMPTY_CELL = re.compile(r'(?m)(?:^|[,;\t]) *+[,;\t] *+[\w"]')
 CELL_END = re.compile(r"[,;\t]")
 _MAX_TITLES = 8
@@ -79,6 +80,8 @@ def without_titles(text: str) -> tuple[str, list[str]]:
 
 def _is_prose(line: str) -> bool:
     words = _PARAMETERS.sub("", line[:1000])
+    if _CODE_NAME.fullmatch(line):
+        return True
     return len(_PROSE.findall(words)) >= 3 and not ("#" in words or _DATA.search(words) or _NUMBER_CELL.search(words))
 
 

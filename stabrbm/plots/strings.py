@@ -66,8 +66,11 @@ def draw_excitations(scene: Scene, violated: Array) -> None:
     for kind, (label, marker, colour) in _EXCITATIONS.items():
         if len(points := centres[(kinds == kind) & scene.shows(centres)]):
             size = max((0.3 if scene.dimension == 3 else 0.42) * (0.85 if marker == "D" else 1), 6 / scene.unit)
+            # Where an X check and a Z check share a face, the diamond sits inside the disc.
+            nested = kind == "X" and {*map(tuple, points)} & {*map(tuple, centres[kinds == "Z"])}
+            size *= 0.6 if nested else 1
             raised = np.column_stack([points, np.full(len(points), -0.35)]) if scene.dimension == 1 else points
-            scene.dots(raised, marker, colour, size, 8, edgecolors="white", linewidths=1.0)
+            scene.dots(raised, marker, colour, size, 9 if nested else 8, edgecolors="white", linewidths=1.0)
             scene.legend.append(style.mark(label, marker, colour, markeredgecolor="white", markersize=9))
 
 

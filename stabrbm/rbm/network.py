@@ -90,7 +90,7 @@ class RBM:
         """`code`, or else the network's own, after checking that it fits."""
         code = self.code if code is None else code
         if not isinstance(code, StabilizerCode):
-            raise StabrbmError("a StabilizerCode is needed: pass one, or use a network that holds its own")
+            raise StabrbmError("a StabilizerCode is needed: pass one (see as_code), or a network that holds its own")
         if code.num_qubits != self.num_visible:
             raise StabrbmError(f"the network has {self.num_visible} spins, but the code has {code.num_qubits} qubits")
         return code

@@ -104,8 +104,6 @@ def _check_anyons(operators: Operators) -> Iterator[str]:
 
 def _random_strings(tracks: Tracks) -> Iterator[StringOperator]:
     rng, sites = np.random.default_rng(0), tracks.sites()
-    if not len(sites):
-        raise StabrbmError(f"anyon {tracks.kind!r} cannot move: no qubit lies halfway along any of its steps")
     for length in range(1, _WALKS + 1):
         path = [tuple(rng.choice(sites).tolist())]
         for _ in range(length):
