@@ -7,6 +7,7 @@ import numpy as np
 
 from stabrbm._types import Array
 from stabrbm.codes.hamiltonian import Hamiltonian
+from stabrbm.errors import StabrbmError
 from stabrbm.vmc.sources import Draw, Sampled, Summed
 from stabrbm.vmc.statistics import Estimate
 
@@ -58,6 +59,8 @@ class Progress:
     def is_worse(self, found: Estimate) -> bool:
         """Whether the present parameters, now measured, overflow or raise the energy beyond its noise."""
         if not math.isfinite(found.mean + found.variance):
+            if not len(self.trail):
+                raise StabrbmError("the start overflows, so it has no energy: its weights or the terms are too large")
             return True
         if not len(self.trail):
             return False

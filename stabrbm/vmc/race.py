@@ -95,8 +95,8 @@ def best_of(levels: list[tuple[float, float]]) -> int:
 
 def judge(runners: list[Runner]) -> list[Runner]:
     """Once a round is complete, drop the starts that cannot win, and cool those that have converged."""
-    index = next_runner(runners)
-    if index is None or runners[index].steps % ROUND or not runners[index].steps:
+    counts = {runner.steps for runner in runners if runner.steps < runner.end}
+    if len(counts) != 1 or counts.pop() % ROUND:
         return runners
     rivals = [runner for runner in runners if runner.verdict != "dropped"]
     best = rivals[best_of([runner.standing() for runner in rivals])]

@@ -12,7 +12,7 @@ from stabrbm._checks import positive_number, whole_number
 from stabrbm._types import Array, FilePath
 from stabrbm.algebra import gf2
 from stabrbm.codes.hamiltonian import Hamiltonian
-from stabrbm.errors import StabrbmError
+from stabrbm.errors import StabrbmError, TooLargeError
 from stabrbm.rbm.trained import TrainedState
 from stabrbm.vmc import budget, design, planning, race, statistics
 from stabrbm.vmc import checkpoint as checkpoints
@@ -25,6 +25,8 @@ from stabrbm.vmc.result import Result, Step
 from stabrbm.vmc.sources import Sampled, Summed
 from stabrbm.vmc.statistics import Estimate
 from stabrbm.vmc.workers import Workers
+
+MAX_QUBITS = 10_000
 
 _SAVE_SECONDS = 5.0
 _MIXED = 1.1  # the largest R-hat of chains that agree
@@ -72,6 +74,8 @@ def train(
     """
     if not isinstance(h, Hamiltonian):
         raise StabrbmError(f"train needs a Hamiltonian, not {type(h).__name__}: see Hamiltonian.from_code")
+    if h.num_qubits > MAX_QUBITS:
+        raise TooLargeError(f"{h.num_qubits:,} qubits is too large to train: the limit is {MAX_QUBITS:,}")
     if steps is not None and max_steps is not None:
         raise StabrbmError("give steps or max_steps, not both")
     if seed is None and checkpoint is not None:
@@ -111,13 +115,7 @@ class _Session:
 
     def _problem(self) -> dict[str, Any]:
         h = self.h
-        terms = [
-            h.coefficients.view(np.int64),
-            h.terms.x.indptr,
-            h.terms.x.indices,
-            h.terms.z.indptr,
-            h.terms.z.indices,
-        ]
+        terms = [h.coefficients.view(np.int64), *h.terms.x.nonzero(), *h.terms.z.nonzero()]
         return {
             "Hamiltonian": checkpoints.digest(terms),
             "seed": self.seed,
@@ -165,24 +163,20 @@ class _Session:
         for index, (runner, state) in enumerate(zip(self.runners, self.states, strict=True)):
             if runner.verdict == "dropped":
                 energies[state.origin] = race.level(runner.progress.history[-5:])[0]
-            elif (result := self._finish(index)) is not None:
-                results.append(result)
+            else:
+                results.append(result := self._finish(index))
                 levels.append(runner.rated(result.energy, result.energy_error))
                 energies[state.origin] = result.energy
-        if not results:
-            raise StabrbmError("the network overflows, so it has no energy: its weights or the terms are too large")
         return replace(results[race.best_of(levels)], starts=energies)
 
-    def _finish(self, index: int) -> Result | None:
+    def _finish(self, index: int) -> Result:
         runner, progress = self.runners[index], self.runners[index].progress
         while True:
             parameters, chains = progress.parameters, progress.chains.copy()
             estimate, rates = self._measure(index, parameters, chains, progress.power)
-            if not (len(progress.trail) and progress.is_worse(estimate)):
+            if not progress.is_worse(estimate):
                 break
             progress = progress.retreated()
-        if not math.isfinite(estimate.mean + estimate.variance):
-            return None
         stopped = "time" if runner.steps < runner.end else runner.verdict
         if rates is not None and _is_frozen(self.h, self.states[index], rates, estimate):
             stopped = "frozen"
@@ -196,7 +190,9 @@ class _Session:
         if isinstance(source, Summed):
             return source.draw(parameters, chains, rng).estimate, None
         source.settle(parameters, chains, power, rng)
-        values, _, rates = long_walk(source.engine, parameters, chains, max(SAMPLES, 8 * source.samples), rng)
+        # A tenth of the training's samples, so that a long run ends with an error bar to match.
+        samples = max(SAMPLES, source.samples * min(max(self.runners[index].steps // 10, 8), 128))
+        values, _, rates = long_walk(source.engine, parameters, chains, samples, rng)
         return statistics.from_chains(statistics.by_chain(values)), rates
 
 

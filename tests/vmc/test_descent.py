@@ -42,7 +42,7 @@ def test_a_poor_first_rate_corrects_itself(monkeypatch, factor):
 def test_an_overflowing_start_is_an_error_and_not_a_nan():
     state = train(H, steps=0, **PLAIN).state
     with pytest.raises(StabrbmError, match="overflows"):
-        train(H, start=replace(state, parameters=state.parameters + 500), steps=3)
+        train(H, start=replace(state, parameters=state.parameters + 500))
 
 
 def test_no_narrow_peak_grows_where_the_samples_do_not_go():

@@ -271,7 +271,7 @@ def test_other_bad_input():
 
 @pytest.mark.parametrize(
     ("size", "options"),
-    [(20, {"samples": 10**12}), (40, {"samples": "all"}), (400, {"filters": 10**5, "features": False})],
+    [(20, {"samples": 10**12}), (10_001, {}), (40, {"samples": "all"}), (400, {"filters": 10**5, "features": False})],
 )
 def test_a_run_too_large_is_refused_before_training(size, options):
     with pytest.raises(TooLargeError):
