@@ -102,7 +102,7 @@ def _builder(subject: Subject) -> tuple[str, Callable[..., Any], Mapping[str, Pa
     if not callable(subject):
         raise StabrbmError(
             "a sweep is of a family's name, a StabilizerCode or a function that returns a Hamiltonian, "
-            f"not of a {type(subject).__name__}"
+            f"not of a {type(subject).__name__}. `as_code` converts other libraries' codes"
         )
     return getattr(getattr(subject, "func", subject), "__name__", "a function"), subject, {}
 

@@ -19,7 +19,6 @@ from stabrbm.sweeps.relay import Relay
 from stabrbm.sweeps.result import Sweep
 from stabrbm.sweeps.store import PICTURE, TABLE, Folder, Store
 from stabrbm.vmc.design import Shape
-from stabrbm.vmc.workers import Workers
 
 _TABLE_SHARE = 0.02  # of the time may go to rewriting the CSV while the sweep runs
 _DEFAULTS = {"features": True, "symmetry": "auto", "basis": "auto"}
@@ -76,8 +75,7 @@ def sweep(
     options |= {"basis": basis, "steps": steps, "max_steps": max_steps, "max_seconds": max_seconds}
     _check(options)
     grid = Grid(subject, {**(parameters or {}), **named}, _chosen(options))
-    # BLAS's thread limit is shared by the whole process, so one thread sets it for all the jobs that run here.
-    with Workers(1), open_pool(executor, scheduler, threads) as pool:
+    with open_pool(executor, scheduler, threads) as pool:
         store = Store(grid.plan) if output is None else Folder.for_plan(output, grid.plan)
         try:
             _follow(Relay(grid, store, pool), progress, callback)

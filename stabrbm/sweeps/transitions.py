@@ -93,8 +93,11 @@ def locate(up: Curve, down: Curve, lower: Curve) -> list[Found]:
     rounding = 1e-6 * np.abs(lower.energy).max() / np.ptp(lower.x)
     least = max(_DISTINCT * np.abs(np.diff(lower.slope)).max(), rounding)
     distinct = np.abs(gap.slope) > np.maximum(least, _SIGMAS * gap.slope_error)
-    # They must also be trained well enough for their energies to be told apart, with no third phase below them.
-    distinct &= np.abs(gap.slope) * np.ptp(lower.x) / 2 > _SIGMAS * gap.energy_error
+    # They must also be trained so well that a step, or else the whole line, tells their energies apart.
+    beyond = gap.energy[np.abs(gap.energy) > _SIGMAS * gap.energy_error]
+    if not ((beyond > 0).any() and (beyond < 0).any()):
+        distinct &= np.abs(gap.slope) * np.gradient(lower.x) > 2 * _SIGMAS * gap.energy_error
+    # And no third phase may lie below them.
     distinct &= np.minimum(up.energy, down.energy) - lower.energy <= 2 * gap.energy_error + 1e-8 * np.abs(lower.energy)
     crossings = _crossings(gap, distinct, lower)
     # Where both branches are in one phase, their difference shows how well they were trained. A slope's error
@@ -114,14 +117,14 @@ def why_none(lower: Curve) -> str:
     """What to tell of a line without a transition."""
     middles, curvature, noise = lower.curvature()
     if len(middles) < 3:
-        return "the branches do not cross, and a peak of the curvature needs four points or more"
+        return "the branches show no clear crossing, and a peak of the curvature needs four points or more"
     top = int(curvature.argmax())
     usual = (1 + _PROMINENCE) * abs(np.median(curvature)) + _SIGMAS * noise[top]
     if top in (0, len(middles) - 1) and curvature[top] > usual:
         return (
             f"the curvature is greatest at the {'upper' if top else 'lower'} end of the range, so one may lie beyond it"
         )
-    return "the branches do not cross, and the curvature has no clear peak"
+    return "the branches show no clear crossing, and the curvature has no clear peak"
 
 
 def _crossings(gap: Curve, distinct: Array, lower: Curve) -> list[Found]:

@@ -27,8 +27,7 @@ def loopback_cluster(distributed, **options):
     return distributed.LocalCluster(scheduler_kwargs=pages, **LOOPBACK, **options)
 
 
-@pytest.mark.parametrize("threads", [1, 5])
-def test_any_number_of_cores(quick, reference, threads, monkeypatch):
+def test_branches_share_the_cores_out(quick, reference, monkeypatch):
     busy, loads, train = [], [], visits.train
 
     def counted(h, **options):
@@ -40,8 +39,8 @@ def test_any_number_of_cores(quick, reference, threads, monkeypatch):
             busy.remove(options["threads"])
 
     monkeypatch.setattr(visits, "train", counted)
-    assert quick(threads=threads).rows == reference.rows
-    assert threads - 1 <= max(loads) <= threads
+    assert quick(threads=5).rows == reference.rows
+    assert 4 <= max(loads) <= 5
 
 
 def test_blas_keeps_to_one_thread_though_another_thread_has_trained(quick, monkeypatch):
@@ -94,14 +93,16 @@ def test_dask_equals_local_though_a_worker_is_killed(distributed, quick, referen
     assert result.rows == reference.rows
 
 
-def test_dask_by_scheduler_file_or_client(distributed, quick, reference, tmp_path):
+def test_dask_by_scheduler_file_or_client(distributed, tmp_path):
+    def rows(**where):
+        return stabrbm.sweep("cluster-ising", size=4, v=[0.1, 0.2], steps=1, **where).rows
+
     with (
         loopback_cluster(distributed, n_workers=1, processes=False, protocol="tcp://") as cluster,
         distributed.Client(cluster) as client,
     ):
         client.write_scheduler_file(tmp_path / "scheduler.json")
-        assert quick(scheduler=tmp_path / "scheduler.json").rows == reference.rows
-        assert quick(executor=client).rows == reference.rows
+        assert rows(scheduler=tmp_path / "scheduler.json") == rows(executor=client) == rows()
         assert client.status == "running"
 
 

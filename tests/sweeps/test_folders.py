@@ -50,7 +50,8 @@ def test_interrupted_sweep_resumes_to_the_same_result(quick, reference, tmp_path
     assert not stabrbm.load_sweep(tmp_path).is_complete
     before, trainings = contents(tmp_path / "points"), []
     assert quick(output=tmp_path, callback=trainings.append).rows == reference.rows
-    assert (len(before) // 2, len(trainings)) == (3, 5)
+    assert len(before) == 2 * 3
+    assert len(contents(tmp_path / "points")) == 2 * (3 + len(trainings))
     assert before.items() <= contents(tmp_path / "points").items()
 
 

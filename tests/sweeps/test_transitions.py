@@ -113,6 +113,12 @@ def test_training_lag_is_not_a_crossing():
     )
 
 
+def test_branches_that_are_far_from_converged_do_not_cross():
+    x, rough = np.array([0.7, 0.9, 1.1]), np.full(3, 2.0)
+    up, down = (measured(energy, x)._replace(energy_error=rough) for energy in (ordered, polarised))
+    assert joined(up, down) == []
+
+
 def test_range_that_stops_short_says_so():
     curve = measured(ising(20), np.linspace(0.2, 0.9, 8))
     assert joined(curve, curve) == []
