@@ -91,7 +91,7 @@ class Tracks:
             step: np.stack([self._qubits_at(places, offset, anyon) for offset in offsets[step]], axis=-1)
             for step in self._letters
         }
-        self._possible = {step: (crossed >= 0).all(axis=-1) for step, crossed in self._crossed.items()}
+        self._possible = {step: np.asarray((crossed >= 0).all(axis=-1)) for step, crossed in self._crossed.items()}
         if not any(possible.any() for possible in self._possible.values()):
             raise StabrbmError(
                 f"anyon {kind!r} cannot move: no qubit lies halfway along any of its steps, or where `qubits` says"

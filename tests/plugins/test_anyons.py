@@ -164,7 +164,7 @@ def test_a_random_braid_keeps_the_phase_of_its_steps(name, parameters):
         tracks = braid.operators.tracks(kinds[turn % len(kinds)])
         site = tuple(rng.choice(tracks.sites()).tolist())
         steps = list(tracks.steps_from(site))
-        neighbour, _, qubit, letter = steps[rng.integers(len(steps))]
+        neighbour, _, (qubit,), letter = steps[rng.integers(len(steps))]
         braid.create(tracks.kind, site, neighbour)
         vector = vector[indices ^ 1 << qubit] if letter == "X" else vector * (-1) ** (indices >> qubit & 1)
         if turn % 7 == 4:
