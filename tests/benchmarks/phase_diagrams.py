@@ -1,7 +1,7 @@
 """The phase diagrams of docs/sweeps.md, by the commands printed there, with default settings.
 
 The targets, on two cores: the chain within 15 minutes and 0.02 of DMRG's 0.96, and the toric code within 30 minutes
-and 0.03 of the infinite lattice's 0.3285. The cluster state is self-dual, which puts its transition at 1.
+and 0.03 of the infinite lattice's 0.3285. The infinite cluster state has its transition at 1, by self-duality.
 
     python -m tests.benchmarks.phase_diagrams [NAME...] [--pictures docs/images] [--keep FOLDER]
 """
@@ -21,7 +21,7 @@ from tests.benchmarks.timing import print_table
 SWEEPS = {
     "chain": ("cluster-ising size=50 v=0:1.5:16", 0.96),
     "toric": ("toric2d size=8 hz=0.1:0.55:10", 0.3285),
-    "cluster2d": ("cluster2d size=6 hx=0.65:1.45:6", 1.0),
+    "cluster2d": ("cluster2d size=4 hx=0.5:1.5:11", 1.0),
     "plane": ("toric2d size=2 hx=0:0.8:5 hz=0.05:0.85:9", None),
 }
 
