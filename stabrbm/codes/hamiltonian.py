@@ -49,7 +49,8 @@ class Hamiltonian:
         for index, pair in enumerate(pairs):
             if not isinstance(pair, tuple | list) or len(pair) != 2 or not isinstance(pair[0], numbers.Number):
                 raise StabrbmError(f"term {index} must be a number and a Pauli string, such as (-1.0, 'Z0*Z1')")
-        table = PauliTable.from_paulis([pauli for _, pauli in pairs], num_qubits)
+        paulis = ["I0" if isinstance(pauli, str) and pauli.strip() == "I" else pauli for _, pauli in pairs]
+        table = PauliTable.from_paulis(paulis, num_qubits)
         if table.num_qubits == 0:
             raise StabrbmError("a Hamiltonian needs at least one qubit, and no term was given that acts on one")
         return cls([complex(coefficient) for coefficient, _ in pairs], table)
@@ -58,7 +59,7 @@ class Hamiltonian:
     def from_code(cls, code: StabilizerCode, *, hx: float = 0.0, hy: float = 0.0, hz: float = 0.0) -> "Hamiltonian":
         """-sum(generators) - sum over the qubits of (hx X + hy Y + hz Z)."""
         if not isinstance(code, StabilizerCode):
-            raise StabrbmError(f"expected a StabilizerCode, not {type(code).__name__}")
+            raise StabrbmError(f"expected a StabilizerCode, not {type(code).__name__}: see make_code and as_code")
         total = cls(-np.ones(len(code.stabilizers)), code.stabilizers)
         total.code, total.lattice = code, code.lattice
         for axis, strength in zip("XYZ", (hx, hy, hz), strict=True):
@@ -107,7 +108,10 @@ class Hamiltonian:
             raise StabrbmError("the state vector is zero, or not finite")
         return float(np.vdot(vector, lanczos.PauliSum(self.coefficients, self.terms).apply(vector)).real / norm)
 
-    def __add__(self, other: "Hamiltonian") -> "Hamiltonian":
+    def __add__(self, other: "Hamiltonian | float") -> "Hamiltonian":
+        """A number stands for that multiple of the identity."""
+        if isinstance(other, numbers.Number):
+            other = Hamiltonian([other], PauliTable.z_type(gf2.zeros(1, self.num_qubits)))
         if not isinstance(other, Hamiltonian):
             return NotImplemented
         if other.num_qubits != self.num_qubits:
@@ -122,8 +126,7 @@ class Hamiltonian:
         total.observables = {**other.observables, **self.observables}
         return total
 
-    def __radd__(self, other: int) -> "Hamiltonian":
-        return self if other == 0 else NotImplemented  # so that `sum` works
+    __radd__ = __add__
 
     def __mul__(self, factor: float) -> "Hamiltonian":
         if not isinstance(factor, numbers.Number):
@@ -139,13 +142,18 @@ class Hamiltonian:
     __array_ufunc__ = None  # a NumPy scalar on the left defers to __rmul__
 
     def __truediv__(self, divisor: float) -> "Hamiltonian":
+        if not _checked_number(divisor, "the divisor"):
+            raise StabrbmError("cannot divide a Hamiltonian by zero")
         return self * (1 / divisor)
 
     def __neg__(self) -> "Hamiltonian":
         return self * -1
 
-    def __sub__(self, other: "Hamiltonian") -> "Hamiltonian":
+    def __sub__(self, other: "Hamiltonian | float") -> "Hamiltonian":
         return self + -other
+
+    def __rsub__(self, other: float) -> "Hamiltonian":
+        return -self + other
 
     def __len__(self) -> int:
         return len(self.terms)

@@ -24,10 +24,9 @@ def as_trained(state: TrainedState | RBM) -> TrainedState:
         raise StabrbmError("the network is zero on every configuration, so it is no state")
     strings, angles = Phases.of(form)
     offsets = np.append(1j * angles, 0)
-    offsets[:size] += rest.visible
     couplings, hidden = sparse.coo_array(rest.couplings), len(rest.hidden)
-    neuron = np.append(couplings.row, np.arange(hidden))
-    feature = np.append(couplings.col, np.full(hidden, len(angles)))
+    neuron = np.concatenate([couplings.row, np.arange(hidden), np.full(size, hidden)])
+    feature = np.concatenate([couplings.col, np.full(hidden, len(angles)), np.arange(size)])
     moves = sector.free_moves(form, None if state.basis else state.code)
     singles = gf2.units(np.flatnonzero(gf2.column_weights(form.checks) == 0), size)
     ansatz = Ansatz(
@@ -42,4 +41,10 @@ def as_trained(state: TrainedState | RBM) -> TrainedState:
         translations=np.arange(size, dtype=np.int32)[None],
     )
     chains = sector.scatter(form.elimination.fit(form.parities), moves, NUM_CHAINS, np.random.default_rng(0))
-    return TrainedState(ansatz, np.append(couplings.data, rest.hidden).astype(complex), chains, "given", state.basis)
+    return TrainedState(
+        ansatz,
+        np.concatenate([couplings.data, rest.hidden, rest.visible]).astype(complex),
+        chains,
+        "given",
+        state.basis,
+    )

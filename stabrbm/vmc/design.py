@@ -19,7 +19,6 @@ from stabrbm.vmc import features, sector, symmetry
 from stabrbm.vmc.sources import NUM_CHAINS
 from stabrbm.vmc.starts import Start
 
-_NOISE = 0.2  # of a neuron's starting input: at zero the gradient of its weights vanishes
 # Defaults, for real parameters. A complex one counts as two.
 _FILTERS = 12
 _TIED_WEIGHTS, _FREE_WEIGHTS = 700, 1600  # the radius is the largest that keeps within so many weights
@@ -46,11 +45,32 @@ class Shape:
 
 def initial_state(start: Start, group: Array, shape: Shape, rng: np.random.Generator) -> TrainedState:
     """The start as a trainable network, with a little noise on its neurons."""
-    h, size, stoquastic = start.frame.h, start.frame.h.num_qubits, start.is_stoquastic
-    is_complex = not stoquastic if shape.real is None else not shape.real
+    h = start.frame.h
+    is_complex = not start.is_stoquastic if shape.real is None else not shape.real
     group = group[~symmetry.broken(h, group).any(axis=0)]  # a basis may repeat less often than the lattice
     constraints = Elimination(start.moves).kernel()
 
+    strings, images, charges, is_read, is_biased = _visible_layer(start, group, constraints, shape)
+    fields = _receptive_fields(h, strings, is_read, group, shape, 1 + is_complex)
+    fields = [_of_one_charge(field, charges, k * len(group) // h.num_qubits) for k, field in enumerate(fields)]
+    links, leaders = _links(images, fields, is_biased)
+    offsets = 1j * _gather(strings, *start.phases)
+    parameters = start.noise * _noise(fields, is_complex, rng)
+    parameters = np.append(parameters, _gather(strings, start.strings, start.biases)[images[leaders]].mean(axis=1))
+    if is_complex and not shape.features:
+        _train_cliques(start.cliques, group, fields, parameters, offsets, strings)
+    parities = gf2.dot(constraints, start.origin)
+    hidden = len(fields) * len(group)
+    ansatz = Ansatz(strings, offsets, links, hidden, is_complex, constraints, parities, start.moves, group)
+    chains = sector.scatter(start.origin, start.free_moves, NUM_CHAINS, rng)
+    return TrainedState(ansatz, parameters, chains, start.name, start.frame.basis)
+
+
+def _visible_layer(
+    start: Start, group: Array, constraints: Csr, shape: Shape
+) -> tuple[Csr, Array, Array, Array, Array]:
+    """The features, their images and their charges, and masks of those that neurons read and that have a bias."""
+    h, size = start.frame.h, start.frame.h.num_qubits
     read = [gf2.units(np.arange(size), size)]
     biased = [symmetry.closure(start.strings, group)]
     if shape.features:
@@ -61,23 +81,13 @@ def initial_state(start: Start, group: Array, shape: Shape, rng: np.random.Gener
     images = symmetry.action(strings, group)
     useful = np.asarray(useful[images].any(axis=1))  # whole orbits, though a sector may break the symmetry
     charges = np.zeros(len(useful), int)
-    if shape.features and stoquastic:
+    if shape.features and start.is_stoquastic:
         charges = features.charges(h, strings, constraints)
     is_read &= useful & ((charges == 0) | (np.bincount(charges, is_read)[charges] > 1))  # cosh of one spin is constant
-
-    fields = _receptive_fields(h, strings, is_read, group, shape, 1 + is_complex)
-    fields = [_of_one_charge(field, charges, k * len(group) // size) for k, field in enumerate(fields)]
-    links, leaders = _links(images, fields, is_biased & useful & ~charges[images].any(axis=1))
-    offsets = 1j * _gather(strings, *start.phases)
-    parameters = _noise(fields, is_complex, rng)
-    parameters = np.append(parameters, _gather(strings, start.strings, start.biases)[images[leaders]].mean(axis=1))
-    if is_complex and not shape.features:
-        _train_cliques(start.cliques, group, fields, parameters, offsets, strings)
-    parities = gf2.dot(constraints, start.origin)
-    hidden = len(fields) * len(group)
-    ansatz = Ansatz(strings, offsets, links, hidden, is_complex, constraints, parities, start.moves, group)
-    chains = sector.scatter(start.origin, start.free_moves, NUM_CHAINS, rng)
-    return TrainedState(ansatz, parameters, chains, start.name, start.frame.basis)
+    is_biased &= useful & ~charges[images].any(axis=1)
+    if shape.features and not is_read[:size].any():  # with no spins to read, there is room for the other features
+        is_read |= is_biased
+    return strings, images, charges, is_read, is_biased
 
 
 def _merge(kinds: list[Csr]) -> tuple[Csr, list[Array]]:
@@ -125,9 +135,9 @@ def _neighbourhoods(h: Hamiltonian, strings: Csr, anchors: Array, radius: float 
 
 
 def _of_one_charge(field: Array, charges: Array, turn: int) -> Array:
-    """The part of a field with one charge. The charges that have several features there take turns."""
+    """The part of a field with one charge. The charges that have the most features there take turns."""
     labels, counts = np.unique(charges[field], return_counts=True)
-    labels = labels[counts > 1] if counts.max() > 1 else labels
+    labels = labels[2 * counts > counts.max()]
     part: Array = field[charges[field] == labels[turn % len(labels)]]
     return part
 
@@ -147,7 +157,7 @@ def _links(images: Array, fields: list[Array], biased: Array) -> tuple[Array, Ar
 
 def _noise(fields: list[Array], is_complex: bool, rng: np.random.Generator) -> Array:
     sizes = np.array([len(field) for field in fields], int)
-    real, imaginary = rng.standard_normal((2, sizes.sum())) * _NOISE / np.sqrt(np.repeat(sizes, sizes))
+    real, imaginary = rng.standard_normal((2, sizes.sum())) / np.sqrt(np.repeat(sizes, sizes))
     noise: Array = (real + 1j * imaginary) / math.sqrt(2) if is_complex else real
     return noise
 

@@ -6,17 +6,20 @@ from typing import Any
 import numpy as np
 
 from stabrbm.algebra import gf2
-from stabrbm.algebra.elimination import outside_span
+from stabrbm.algebra.elimination import Elimination, outside_span
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.codes.logicals import z_only_stabilizers
 from stabrbm.errors import StabrbmError
 from stabrbm.rbm import basis as bases
+from stabrbm.rbm.network import RBM
 from stabrbm.rbm.trained import MAX_TURNED_QUBITS, TrainedState
 from stabrbm.vmc import design, sector, signs, starts, symmetry
-from stabrbm.vmc.frames import Frame, in_basis
+from stabrbm.vmc.adoption import as_trained
+from stabrbm.vmc.frames import Frame, in_basis, is_among
 from stabrbm.vmc.starts import Start
 
 _PRICE_OF_TURNING = 2e-4
+_MOST_RANDOM = 12  # qubits
 
 
 def handicap(state: TrainedState, basis: str) -> float:
@@ -26,8 +29,12 @@ def handicap(state: TrainedState, basis: str) -> float:
 
 
 def first_states(
-    h: Hamiltonian, start: str | TrainedState, logical: Any, basis: str, shape: design.Shape, seed: list[int]
+    h: Hamiltonian, start: str | TrainedState | RBM, logical: Any, basis: str, shape: design.Shape, seed: list[int]
 ) -> list[TrainedState]:
+    if isinstance(start, RBM):
+        if start.is_exact:
+            raise StabrbmError("an exact network has no weights to train: pass start='exact', and logical if need be")
+        start = as_trained(start)
     if isinstance(start, TrainedState):
         if start.num_qubits != h.num_qubits:
             raise StabrbmError(f"the start has {start.num_qubits} qubits, but the Hamiltonian has {h.num_qubits}")
@@ -48,13 +55,24 @@ def first_states(
         if basis == "auto" and chosen is not exact and h.num_qubits > MAX_TURNED_QUBITS:
             chosen = exact + [replace(each, name=f"{each.name}, turned") for each in chosen]
     if start == "trivial" or (start == "auto" and logical is None):
-        known = exact[0] if h.code is not None or logical is not None else None
-        chosen = [*chosen, starts.trivial_start(frame, known, same_sector=logical is not None)]
+        is_confined = logical is not None or (h.code is not None and bool(exact) and _keeps_sector(exact[0]))
+        trivial = starts.trivial_start(frame, exact[0] if is_confined else None, same_sector=logical is not None)
+        chosen = [*chosen, trivial]
+        if start == "auto" and h.code is None and h.num_qubits <= _MOST_RANDOM and not trivial.is_stoquastic:
+            chosen += [starts.random_start(trivial, number) for number in (1, 2)]
     groups = (symmetry.choose_group(h, shape.symmetry, try_ring=each.is_stoquastic) for each in chosen)
     return [
         design.initial_state(each, group, shape, np.random.default_rng(seed))
         for each, group in zip(chosen, groups, strict=True)
     ]
+
+
+def _keeps_sector(exact: Start) -> bool:
+    """Whether the trivial start may share the hard checks. A term of several qubits might prefer one broken."""
+    h, code = exact.frame.h, exact.frame.code
+    assert code is not None
+    only_fields = (is_among(h.terms, code.stabilizers) | (gf2.weights(h.terms.supports) <= 1)).all()
+    return bool(only_fields) or Elimination(exact.moves).rank == h.num_qubits
 
 
 def _in_best_basis(exact: list[Start], logical: Any) -> list[Start]:

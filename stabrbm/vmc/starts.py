@@ -1,6 +1,6 @@
 """Where training begins: the code's exact state with its checks softened, or the product state along the field."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -44,6 +44,8 @@ class Start:
     """The moves that cost nothing at the start."""
     cliques: Csr
     """The exact network's clique neurons. Their effect is already in `phases`."""
+    noise: float = 0.2
+    """The size of a neuron's first input. At zero the gradient of its weights would vanish."""
 
     @cached_property
     def is_stoquastic(self) -> bool:
@@ -51,8 +53,8 @@ class Start:
 
 
 def stabilizer_part(h: Hamiltonian) -> StabilizerCode | None:
-    """The code that `h` names, or else that of its terms above the strongest clash, if they can all be satisfied."""
-    if h.code is not None:
+    """The code that `h` names, if it favours every generator; or else its terms above the strongest clash, if any."""
+    if h.code is not None and (_strengths(h, h.code.stabilizers) > 0).all():
         return h.code
     strength, clashes = np.abs(h.coefficients), h.terms.anticommutation(h.terms)
     floor = np.minimum(strength[gf2.entry_rows(clashes)], strength[clashes.indices]).max(initial=0.0)
@@ -122,6 +124,13 @@ def trivial_start(frame: Frame, exact: Start | None = None, *, same_sector: bool
     return Start("trivial", frame, phases, spins[:0], spins, biases, origin, moves, free, spins[:0])
 
 
+def random_start(trivial: Start, number: int) -> Start:
+    """Other phases and no leaning, for a state whose signs the rules could not settle."""
+    size = trivial.frame.h.num_qubits
+    phases = Phases(trivial.strings, np.random.default_rng(number).uniform(0, np.pi, size))
+    return replace(trivial, name=f"random {number}", phases=phases, biases=np.zeros(size), noise=0.6)
+
+
 def _signed_at_classical_minimum(h: Hamiltonian, phases: Phases, origin: Array) -> Phases:
     """Give the neighbours of the likeliest configuration their signs. A descent cannot well carry one through zero."""
     diagonal = (gf2.weights(h.terms.x) == 0) & (gf2.weights(h.terms.z) > 0)
@@ -180,11 +189,16 @@ def _moves(h: Hamiltonian, free: Csr, *, singles: Csr | None = None) -> Csr:
     return sector.completed(gf2.distinct_rows(gf2.vstack([gf2.take(flips, gf2.weights(flips) == 1), free])), flips)
 
 
+def _strengths(h: Hamiltonian, generators: PauliTable) -> Array:
+    """The J in each generator's term -J g. The identity counts as favoured."""
+    strengths = -np.append(h.coefficients, 0)[twins(generators, h.terms)] * generators.signs
+    return np.where(gf2.weights(generators.supports) > 0, strengths, 1.0)
+
+
 def _softness(h: Hamiltonian, generators: PauliTable, checks: Csr) -> float:
     """The bias on a check that gives the easiest violation its weight in first-order perturbation theory."""
     broken = gf2.weights(gf2.matmul(h.terms.x, gf2.transpose(checks)))
-    strength = np.append(np.abs(h.coefficients), 0)[twins(generators, h.terms)]
-    gaps = 2 * (h.terms.anticommutation(generators) @ strength)
+    gaps = 2 * (h.terms.anticommutation(generators) @ _strengths(h, generators))
     costly = (broken > 0) & (gaps > 0)
     biases = np.log(gaps[costly] / np.abs(h.coefficients[costly])) / (2 * broken[costly])
     return float(np.clip(biases.min(initial=np.inf), *_SOFTNESS))

@@ -13,6 +13,7 @@ from stabrbm._types import Array, FilePath
 from stabrbm.algebra import gf2
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.errors import StabrbmError, TooLargeError
+from stabrbm.rbm.network import RBM
 from stabrbm.rbm.trained import TrainedState
 from stabrbm.vmc import budget, design, planning, race, statistics
 from stabrbm.vmc import checkpoint as checkpoints
@@ -36,7 +37,7 @@ _DESIGN, _DESCENT, _FINISH = range(3)  # streams of random numbers
 def train(
     h: Hamiltonian,
     *,
-    start: str | TrainedState = "auto",
+    start: str | TrainedState | RBM = "auto",
     logical: str | None = None,
     filters: int | None = None,
     features: bool = True,
@@ -56,7 +57,7 @@ def train(
     """Find the ground state of `h`. The same seed gives the same result on any number of `threads`.
 
     - `start`: "exact" is the state of the stabilizer part, and "trivial" the product state along the field. "auto"
-      races them. A trained state is carried on with its own network, unless `h` breaks a constraint, symmetry or
+      races them. A trained state or an RBM keeps its own network, unless `h` breaks a constraint, symmetry or
       sign rule that the network has built in: then training is as for "auto".
     - `logical`: labels as for `solve`. By default the lowest sector is sought.
     - `filters`: neurons for each unit cell, or for each qubit if no symmetry ties them.

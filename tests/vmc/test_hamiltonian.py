@@ -37,7 +37,9 @@ def test_sums_and_multiples_are_those_of_the_matrices():
     a, b = random_hamiltonian(rng, 3, 30), random_hamiltonian(rng, 3, 30)
     np.testing.assert_allclose(matrix(np.float64(2) * a - b / 4), 2 * matrix(a) - matrix(b) / 4, atol=1e-12)
     np.testing.assert_allclose(matrix(sum([a, b * 3])), matrix(a) + 3 * matrix(b), atol=1e-12)
+    np.testing.assert_allclose(matrix(1 - a + 2), 3 * np.eye(8) - matrix(a), atol=1e-12)
     assert len(a - a) == 0
+    assert Hamiltonian.from_terms([(2, "I"), (1, "Z1")]).ground_energy() == pytest.approx(1)
 
 
 def test_equal_strings_merge_with_their_signs():
@@ -65,6 +67,7 @@ def test_a_code_in_a_field():
         (lambda: Hamiltonian.from_terms([("X0", 1.0)]), "term 0 must be a number and a Pauli string"),
         (lambda: Hamiltonian.from_terms([]), "at least one qubit"),
         (lambda: Hamiltonian.from_code(stabrbm.make_code("steane"), hz=np.inf), "hz is inf"),
+        (lambda: ring(3, X=1) / 0, "by zero"),
         (lambda: 1j * ring(3, X=1), "not be Hermitian"),
         (lambda: ring(3, X=1) + ring(4, X=1), "on 3 and 4 qubits"),
         (lambda: ring(3, X=1).expectation(np.ones(4)), "cannot have the shape"),

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import stabrbm
 from stabrbm import Hamiltonian, StabilizerCode, StabrbmError, TooLargeError, make_code, make_hamiltonian, train
 from tests.vmc.reference import all_spins, random_hamiltonian, ring
 
@@ -143,6 +144,30 @@ def test_the_lowest_sector_is_found_when_the_field_is_frustrated():
     code = StabilizerCode.from_paulis(["XXXXXX", "-ZZZZ__", "__ZZZZ"])
     fields = Hamiltonian.from_terms([(-0.05 * (1 + qubit), f"Z{qubit}") for qubit in range(6)])
     assert error(train(Hamiltonian.from_code(code) + fields, max_steps=60)) < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("generators", "extra"),
+    [
+        (["ZZ_", "_ZZ", "XXX"], [(3, "Z_Z")]),
+        (["XXXX", "ZZZZ"], [(2.5, "XXXX"), (2.5, "ZZZZ"), (0.1, "Z0")]),
+        (["XXXXX", "ZZ___", "_ZZ__", "__ZZ_", "___ZZ"], [(1, "Z0*Z2"), (1, "Z1*Z3"), (1, "Z2*Z4")]),
+    ],
+)
+def test_a_term_may_overrule_the_codes_own_checks(generators, extra):
+    code = StabilizerCode.from_paulis(generators)
+    h = Hamiltonian.from_code(code) + Hamiltonian.from_terms(extra, code.num_qubits)
+    assert error(train(h, max_steps=150)) < 1e-3
+
+
+def test_anyones_rbm_is_a_start():
+    rng = np.random.default_rng(0)
+    rbm, h = stabrbm.RBM(*(0.1 * rng.normal(size=shape) for shape in (6, 12, (12, 6)))), ring(6, ZZ=-1, X=-1.2)
+    result = train(h, start=rbm, steps=80)
+    assert result.history["energy"][0] == pytest.approx(rbm.expectation(h))
+    assert error(result) < 1e-4
+    with pytest.raises(StabrbmError, match="no weights to train"):
+        train(chain(6), start=stabrbm.solve(chain(6).code))
 
 
 def test_the_stabilizer_part_is_found_among_plain_terms():
