@@ -155,7 +155,8 @@ COMMANDS = {
 WITH_PEAK = """
 import atexit, pathlib, re, sys
 status = pathlib.Path("/proc/self/status")
-atexit.register(lambda: status.exists() and print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1], file=sys.stderr))
+if status.exists():
+    atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1], file=sys.stderr))
 from stabrbm.__main__ import run
 run()
 """
