@@ -88,14 +88,14 @@ def train(
     shape = design.Shape(filters, features, radius, symmetry, real)
     with Workers(threads) as workers:
         states = planning.first_states(h, start, logical, basis, shape, [seed, _DESIGN])
-        session = _Session(h, seed, adaptive=steps is None)
+        contest = _Contest(h, seed, adaptive=steps is None)
         for state in states:
-            session.enter(state, samples, limit, planning.handicap(state, basis), workers)
-        session.run(deadline, checkpoint, callback)
-        return session.result()
+            contest.enter(state, samples, limit, planning.handicap(state, basis), workers)
+        contest.run(deadline, checkpoint, callback)
+        return contest.result()
 
 
-class _Session:
+class _Contest:
     """The descents of one call to `train`."""
 
     def __init__(self, h: Hamiltonian, seed: int, *, adaptive: bool) -> None:
