@@ -11,7 +11,8 @@ from stabrbm._types import Array
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.rbm.ansatz import Ansatz
 from stabrbm.vmc import tables
-from stabrbm.vmc.reconfiguration import Outer, Tangent
+from stabrbm.vmc.dense import DenseTangent, Outer
+from stabrbm.vmc.reconfiguration import Tangent
 from stabrbm.vmc.tables import LANES
 from stabrbm.vmc.workers import Workers
 
@@ -122,7 +123,9 @@ class Engine:
 
     def tangent(self, batch: Batch, weights: Array) -> Tangent:
         is_complex = self.ansatz.is_complex
-        return Tangent(batch.jacobian, weights, is_complex=is_complex, workers=self.workers, outer=self._outer)
+        if self._outer is not None and self._outer.suits(len(weights)):
+            return DenseTangent(batch.jacobian, weights, is_complex=is_complex, workers=self.workers, outer=self._outer)
+        return Tangent(batch.jacobian, weights, is_complex=is_complex, workers=self.workers)
 
     def _run(
         self,

@@ -1,15 +1,14 @@
 """The linear algebra of stochastic reconfiguration: (S + shift) direction = force."""
 
 import itertools
-from typing import NamedTuple
 
 import numpy as np
 
 from stabrbm._types import Array
-from stabrbm.rbm.ansatz import Ansatz
 from stabrbm.vmc.workers import Workers
 
 _TILE = 256  # rows of a product in one job
+_STRIP, _FEWEST_IN_STRIPS = 64, 768  # rows of a Cholesky factor
 _FEWEST_SHARED = 2**20  # multiplications that are worth another thread
 
 
@@ -43,26 +42,6 @@ def gram(real: Array, imaginary: Array | None, workers: Workers) -> Array:
     return product
 
 
-class Outer(NamedTuple):
-    """In a dense network with no ties, a weight's derivative is its neuron's bias's times its feature's bias's."""
-
-    hidden: Array
-    read: Array
-    visible: Array
-
-    @classmethod
-    def of(cls, ansatz: Ansatz) -> "Outer | None":
-        """The parameters that are hidden biases, biases of features that neurons read, and any visible biases."""
-        neuron, feature, parameter = ansatz.links
-        is_visible, is_bias = neuron == ansatz.num_hidden, feature == ansatz.num_features - 1
-        read = np.unique(feature[~is_visible & ~is_bias])
-        found = cls(
-            parameter[is_bias & ~is_visible], parameter[is_visible & np.isin(feature, read)], parameter[is_visible]
-        )
-        is_dense = np.count_nonzero(~is_visible) == ansatz.num_hidden * (len(read) + 1)
-        return found if is_dense and len(neuron) == ansatz.num_parameters and len(found.read) == len(read) else None
-
-
 class Tangent:
     """The centred derivatives O of log psi on a batch: the first-order changes that the parameters can make.
 
@@ -70,14 +49,14 @@ class Tangent:
     `jacobian` has the real parts above any imaginary ones, and is overwritten.
     """
 
-    def __init__(
-        self, jacobian: Array, weights: Array, *, is_complex: bool, workers: Workers, outer: Outer | None = None
-    ) -> None:
-        self._rows, self._is_complex, self._workers, self._outer = jacobian, is_complex, workers, outer
-        self._count = len(jacobian) // (1 + is_complex)
-        self._root = np.sqrt(weights)
-        self._features = None if outer is None or self._count <= len(weights) else jacobian[outer.read]
+    def __init__(self, jacobian: Array, weights: Array, *, is_complex: bool, workers: Workers) -> None:
+        self._is_complex, self._workers = is_complex, workers
+        self._count, self._root = len(jacobian) // (1 + is_complex), np.sqrt(weights)
+        self._keep(jacobian)
+
+    def _keep(self, jacobian: Array) -> None:
         jacobian *= self._root
+        self._rows = jacobian
 
     def _centre(self, vector: Array) -> Array:
         centred: Array = vector - self._root * (self._root @ vector)
@@ -108,28 +87,22 @@ class Tangent:
         Raises LinAlgError if rounding outweighs the shift.
         """
         if self._count <= len(target):
-            return _solve(self._parameter_matrix(), shift, self._adjoint(target))
-        return self._adjoint(self._centre(_solve(self._sample_matrix(), shift, target.conj()).conj()))
+            return _solve(self._parameter_matrix(), shift, self._adjoint(target), self._workers)
+        return self._adjoint(self._centre(_solve(self._sample_matrix(), shift, target.conj(), self._workers).conj()))
 
     def _parameter_matrix(self) -> Array:
         imaginary = self._rows[self._count :] if self._is_complex else None
-        matrix, mean = gram(self._rows[: self._count], imaginary, self._workers), self._adjoint(self._root)
+        return self._centred_matrix(gram(self._rows[: self._count], imaginary, self._workers))
+
+    def _centred_matrix(self, matrix: Array) -> Array:
+        mean = self._adjoint(self._root)
         _subtract_outer(matrix, mean, mean.conj())
         return matrix
 
-    def _overlaps(self, parameters: Array | slice) -> Array:
-        real, imaginary = self._rows[: self._count], self._rows[self._count :]
-        return gram(real[parameters].T, imaginary[parameters].T if self._is_complex else None, self._workers)
-
     def _sample_matrix(self) -> Array:
-        """The conjugate of O O^H."""
-        if self._outer is None or self._features is None:
-            matrix = self._overlaps(slice(None))
-        else:
-            matrix = self._overlaps(self._outer.hidden)
-            matrix = matrix if self._is_complex else matrix.copy()  # the next Gram matrix is real, and takes its place
-            matrix *= gram(np.vstack([self._features, np.ones_like(self._root)]).T, None, self._workers)
-            matrix += gram(self._rows[self._outer.visible].T, None, self._workers)
+        """The conjugate of O O^H. Only its upper triangle is read."""
+        imaginary = self._rows[self._count :].T if self._is_complex else None
+        matrix = gram(self._rows[: self._count].T, imaginary, self._workers)
         root = self._root.astype(matrix.dtype)
         _subtract_outer(matrix, root, root @ matrix)
         _subtract_outer(matrix, matrix @ root, root)
@@ -143,11 +116,34 @@ def _subtract_outer(matrix: Array, column: Array, row: Array) -> None:
         (blas.zgeru if matrix.dtype == complex else blas.dger)(-1.0, row, column, a=matrix.T, overwrite_a=True)
 
 
-def _solve(matrix: Array, shift: float, target: Array) -> Array:
+def _factor_strip(matrix: Array, top: int, workers: Workers) -> None:
+    """The next rows of U, where matrix = U^H U, in place. LAPACK would do this on one thread."""
+    from scipy.linalg import get_lapack_funcs
+
+    rows, size = slice(top, min(top + _STRIP, len(matrix))), len(matrix)
+    above = matrix[:top, rows].conj().T
+    corner = np.linalg.cholesky(matrix[rows, rows] - above @ matrix[:top, rows], upper=True)
+    matrix[rows, rows] = corner
+    inverse = get_lapack_funcs("trtri", (corner,))(corner)[0].conj().T
+    edges = np.linspace(rows.stop, size, 3).astype(int)
+
+    def solve_half(index: int, _: int) -> None:
+        columns = slice(edges[index], edges[index + 1])
+        matrix[rows, columns] = inverse @ (matrix[rows, columns] - above @ matrix[:top, columns])
+
+    workers.run(solve_half, 2)
+
+
+def _solve(matrix: Array, shift: float, target: Array, workers: Workers) -> Array:
     from scipy.linalg import cho_factor, cho_solve
 
     matrix.flat[:: len(matrix) + 1] += shift
     # The transpose is the conjugate, in the order that LAPACK reads without a copy.
-    factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+    if len(matrix) < _FEWEST_IN_STRIPS:
+        factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+    else:
+        for top in range(0, len(matrix), _STRIP):
+            _factor_strip(matrix, top, workers)
+        factor = matrix.T, True
     solution: Array = cho_solve(factor, target.conj(), check_finite=False).conj()
     return solution

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import stabrbm
 from stabrbm.algebra import gf2
 from stabrbm.rbm.ansatz import Ansatz
+from stabrbm.vmc.dense import DenseTangent
 from stabrbm.vmc.engine import Engine, from_blocks, to_blocks
-from stabrbm.vmc.reconfiguration import Outer, Tangent
+from stabrbm.vmc.reconfiguration import Tangent
 from stabrbm.vmc.workers import Workers
 from tests.vmc.reference import all_spins, local_values, log_psi, random_hamiltonian
 
@@ -122,5 +124,31 @@ def test_the_shortcut_for_dense_networks_changes_nothing(workers, is_complex):
     batch = engine.evaluate(engine.factors(parameters), to_blocks(SPINS), jacobian=True)
     plain = Tangent(batch.jacobian.copy(), weights, is_complex=is_complex, workers=workers)
     target = plain.deviations(batch.values.ravel())
-    assert Outer.of(ansatz) is not None
+    assert isinstance(engine.tangent(batch, weights), DenseTangent)
     np.testing.assert_allclose(engine.tangent(batch, weights).fit(target, 0.01), plain.fit(target, 0.01), atol=1e-10)
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_a_large_system_is_factored_in_strips(workers, is_complex):
+    rng, count, samples = np.random.default_rng(2), 790, 900
+    rows, target = rng.normal(size=(count * (1 + is_complex), samples)), rng.normal(size=samples)
+    plain = (rows[:count] + 1j * rows[count:] if is_complex else rows).T / np.sqrt(samples)
+    plain, target = plain - plain.mean(axis=0), target - target.mean()
+    expected = np.linalg.solve(plain.conj().T @ plain + 1e-6 * np.eye(count), plain.conj().T @ target)
+    tangent = Tangent(rows, np.full(samples, 1 / samples), is_complex=is_complex, workers=workers)
+    np.testing.assert_allclose(tangent.fit(target, 1e-6), expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("real", [False, True])
+@pytest.mark.parametrize("filters", [1, 3])
+def test_a_dense_network_with_few_parameters_takes_the_same_step(workers, real, filters):
+    h = stabrbm.make_hamiltonian("cluster1d", size=SIZE, hx=0.3, hz=0.2)
+    options = {"features": False, "symmetry": False, "radius": np.inf, "start": "trivial", "steps": 2}
+    state = stabrbm.train(h, real=real, filters=filters, **options).state
+    engine, weights = Engine(state.ansatz, h, workers), np.random.default_rng(0).dirichlet(np.ones(4 * len(SPINS)))
+    batch = engine.evaluate(engine.factors(state.parameters), to_blocks(np.tile(SPINS, (4, 1))), jacobian=True)
+    plain = Tangent(batch.jacobian.copy(), weights, is_complex=not real, workers=workers)
+    dense, target = engine.tangent(batch, weights), plain.deviations(batch.values.ravel())
+    assert isinstance(dense, DenseTangent) and len(state.parameters) < len(weights)
+    np.testing.assert_allclose(step := dense.fit(target, 0.01), plain.fit(target, 0.01), atol=1e-10)
+    np.testing.assert_allclose(dense.change(step), plain.change(step), atol=1e-10)

@@ -1,0 +1,133 @@
+"""Stochastic reconfiguration for a dense network.
+
+With no ties, a weight's derivative is its neuron's tanh times its feature. So every product with the Jacobian
+follows from those two small tables.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stabrbm._types import Array
+from stabrbm.rbm.ansatz import Ansatz
+from stabrbm.vmc.reconfiguration import Tangent
+from stabrbm.vmc.workers import Workers
+
+_STRIP = 64  # rows of the sample matrix in one job, few enough to stay in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Outer:
+    """Where the parameters of a dense, untied network lie."""
+
+    grid: Array
+    """One row for each neuron: its weights, and last its bias."""
+    read: Array
+    """The visible biases of the features that neurons read, in the order of the grid."""
+    visible: Array
+
+    @classmethod
+    def of(cls, ansatz: Ansatz) -> "Outer | None":
+        neuron, feature, parameter = ansatz.links[:, np.lexsort(ansatz.links[1::-1])]
+        is_visible, is_bias = neuron == ansatz.num_hidden, feature == ansatz.num_features - 1
+        read = np.unique(feature[~is_visible & ~is_bias])
+        biases = parameter[is_visible & np.isin(feature, read)]
+        is_dense = np.count_nonzero(~is_visible) == ansatz.num_hidden * (len(read) + 1)
+        if not (is_dense and len(neuron) == ansatz.num_parameters and len(biases) == len(read)):
+            return None
+        return cls(parameter[~is_visible].reshape(ansatz.num_hidden, len(read) + 1), biases, parameter[is_visible])
+
+    def suits(self, num_samples: int) -> bool:
+        """In the space of the parameters, every visible bias must be that of a feature which the neurons read."""
+        return len(self.visible) == len(self.read) or self.grid.size + len(self.visible) > num_samples
+
+    @cached_property
+    def entries(self) -> Array:
+        """For each two parameters, their place in a table of (pairs of neurons, pairs of features).
+
+        The visible biases count as one more neuron. Pairs of neurons in descending order follow the ascending ones.
+        """
+        places = np.vstack([self.grid, np.append(self.read, self.grid.size + len(self.read))])
+        neuron, feature = np.divmod(np.argsort(places, axis=None)[:-1], places.shape[1])
+        neurons, features = (_pair_numbers(count) for count in places.shape)
+        neurons += np.tri(len(neurons), k=-1, dtype=int) * (neurons.max() + 1)
+        return np.asarray(neurons[np.ix_(neuron, neuron)] * (features.max() + 1) + features[np.ix_(feature, feature)])
+
+
+def _pair_numbers(count: int) -> Array:
+    numbers, pairs = np.empty((count, count), int), np.triu_indices(count)
+    numbers[pairs] = numbers.T[pairs] = np.arange(len(pairs[0]))
+    return numbers
+
+
+def _pair_products(rows: Array, out: Array) -> Array:
+    """conj(row j) * row k for j <= k, in the order of `_pair_numbers`."""
+    for row, part in enumerate(np.split(out, np.cumsum(np.arange(len(rows), 1, -1)))):
+        np.multiply(rows[row].conj(), rows[row:], out=part)
+    return out
+
+
+class DenseTangent(Tangent):
+    """A `Tangent` that never reads the weights' rows."""
+
+    def __init__(self, jacobian: Array, weights: Array, *, is_complex: bool, workers: Workers, outer: Outer) -> None:
+        self._outer = outer
+        super().__init__(jacobian, weights, is_complex=is_complex, workers=workers)
+
+    def _keep(self, jacobian: Array) -> None:
+        hidden = self._outer.grid[:, -1]
+        tanh = jacobian[hidden] + 1j * jacobian[self._count + hidden] if self._is_complex else jacobian[hidden]
+        self._tanh, self._visible = tanh * self._root, jacobian[self._outer.visible] * self._root
+        self._features = np.vstack([jacobian[self._outer.read], np.ones_like(self._root)])
+
+    def _uncentred(self, step: Array) -> Array:
+        hidden = np.einsum("js,js->s", self._tanh, step[self._outer.grid] @ self._features)
+        return np.asarray(hidden + step[self._outer.visible] @ self._visible)
+
+    def change(self, step: Array) -> Array:
+        return self._centre(self._uncentred(step))
+
+    def _adjoint(self, vector: Array) -> Array:
+        force = np.empty(self._count, self._tanh.dtype)
+        force[self._outer.grid] = (self._tanh.conj() * vector) @ self._features.T
+        force[self._outer.visible] = self._visible @ vector
+        return force
+
+    def _parameter_matrix(self) -> Array:
+        """An entry depends on its two features only through their product, which saves most of the sums."""
+        neurons, buffer = np.vstack([self._tanh, self._root]), self._workers.buffer
+        first, second = (
+            _pair_products(rows, buffer(name, (len(rows) * (len(rows) + 1) // 2, len(self._root)), rows.dtype.type))
+            for name, rows in (("neuron pairs", neurons), ("feature pairs", self._features))
+        )
+        table = buffer("pair sums", (2, len(first), len(second)), neurons.dtype.type)
+        parts = [np.real, np.imag][: 1 + self._is_complex]
+
+        def fill(index: int, _: int) -> None:
+            part = buffer(f"pair part {index}", first.shape)
+            part[:] = parts[index](first)
+            parts[index](table[0])[:] = part @ second.T
+
+        self._workers.run(fill, len(parts))
+        np.conjugate(table[0], out=table[1])
+        matrix = buffer("product", (self._count, self._count), neurons.dtype.type)
+        return self._centred_matrix(np.take(table, self._outer.entries, out=matrix, mode="clip"))
+
+    def _sample_matrix(self) -> Array:
+        root, size = self._root, len(self._root)
+        # Centring is a correction of rank two.
+        pull = self._uncentred(self._adjoint(root)).conj()
+        pull -= root * (root @ pull) / 2
+        left, right = np.column_stack([root, pull]), np.vstack([pull.conj(), root])
+        matrix = self._workers.buffer("product", (size, size), complex if self._is_complex else float)
+
+        def fill(index: int, _: int) -> None:
+            rows, columns = slice(index * _STRIP, (index + 1) * _STRIP), slice(index * _STRIP, None)
+            strip = self._tanh[:, rows].conj().T @ self._tanh[:, columns]
+            strip *= self._features[:, rows].T @ self._features[:, columns]
+            strip += self._visible[:, rows].T @ self._visible[:, columns]
+            np.subtract(strip, left[rows] @ right[:, columns], out=matrix[rows, columns])
+
+        self._workers.run(fill, -(-size // _STRIP))
+        return matrix
