@@ -10,7 +10,8 @@ from stabrbm.algebra import gf2
 from stabrbm.codes.code import StabilizerCode
 
 
-def _periods(code: StabilizerCode, dimension: int) -> Array:
+def periods_of(code: StabilizerCode, dimension: int) -> Array:
+    """The length of each axis, infinite where it is open or there is no lattice."""
     return np.full(dimension, np.inf) if code.lattice is None else code.lattice.periods
 
 
@@ -20,7 +21,7 @@ def centres(code: StabilizerCode, supports: Csr) -> Array | None:
         return None
     if not supports.nnz:
         return np.zeros((supports.shape[0], code.coordinates.shape[1]))
-    periods = _periods(code, code.coordinates.shape[1])
+    periods = periods_of(code, code.coordinates.shape[1])
     wraps = np.isfinite(periods)
     positions, rows = code.coordinates[supports.indices], gf2.entry_rows(supports)
     turns = code.coordinates[:, wraps] / periods[wraps]
@@ -36,7 +37,7 @@ def extents(code: StabilizerCode, supports: Csr) -> Array:
     """For each row, the longest side of the smallest box round its qubits; with no coordinates, its `hops`."""
     if code.coordinates is None:
         return hops(code, supports)
-    return _box_sides(supports.indptr, supports.indices, code.coordinates, _periods(code, code.coordinates.shape[1]))
+    return _box_sides(supports.indptr, supports.indices, code.coordinates, periods_of(code, code.coordinates.shape[1]))
 
 
 @kernel

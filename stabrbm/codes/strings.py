@@ -14,6 +14,7 @@ from stabrbm._limits import require_memory
 from stabrbm._types import Array
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
+from stabrbm.codes.distances import periods_of
 from stabrbm.codes.geometry import paulis_on
 from stabrbm.errors import StabrbmError
 
@@ -77,7 +78,7 @@ class Tracks:
         places = code.coordinates
         if places is None or places.shape[1] != len(self.position):
             raise StabrbmError(f"anyon {kind!r} needs a code with coordinates in {len(self.position)} dimensions")
-        periods = np.full(len(self.position), np.inf) if code.lattice is None else code.lattice.periods
+        periods = periods_of(code, len(self.position))
         self._periods = [int(period) if period < np.inf else 0 for period in periods]
         self._letters = {tuple(map(int, step)): letter for step, letter in anyon.steps.items()}
         reach = np.abs(list(self._letters))

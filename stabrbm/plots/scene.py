@@ -13,6 +13,7 @@ from stabrbm.algebra import gf2
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes import distances
 from stabrbm.codes.code import StabilizerCode
+from stabrbm.codes.distances import periods_of
 from stabrbm.plots import style
 
 _MAX_PATCHES = 5_000
@@ -26,7 +27,7 @@ class Scene:
         assert code.coordinates is not None
         self.axes, self.code, self.places = axes, code, code.coordinates
         self.dimension = self.places.shape[1]
-        self.periods = np.full(self.dimension, np.inf) if code.lattice is None else code.lattice.periods
+        self.periods = periods_of(code, self.dimension)
         self.low = np.floor(self.places.min(axis=0))
         whole = np.where(np.isfinite(self.periods), self.periods, self.places.max(axis=0) + 1e-6)
         self.high = np.minimum(whole, self.low + span)
