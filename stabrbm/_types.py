@@ -8,4 +8,5 @@ from scipy.sparse import csr_array
 
 Array: TypeAlias = NDArray[Any]
 Csr: TypeAlias = csr_array
+Pattern: TypeAlias = tuple[Array, Array]  # a CSR matrix as kernels take it: `indptr` and `indices`
 FilePath: TypeAlias = str | os.PathLike[str]

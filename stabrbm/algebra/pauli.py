@@ -10,7 +10,7 @@ import stim
 
 from stabrbm._jit import kernel
 from stabrbm._limits import require_memory
-from stabrbm._types import Array, Csr
+from stabrbm._types import Array, Csr, Pattern
 from stabrbm.algebra import gf2, pauli_text
 from stabrbm.errors import StabrbmError
 
@@ -148,7 +148,7 @@ class PauliTable:
         """The qubits with more Y than X, and the Z part after an S gate on each: the same commutation, sparser."""
         if not self.num_y.any() or gf2.is_dense(self.x):
             return np.zeros(self.num_qubits, bool), self.z
-        twisted = 2 * gf2.column_weights(self.x.multiply(self.z)) > gf2.column_weights(self.x)
+        twisted = 2 * gf2.column_weights(gf2.intersection(self.x, self.z)) > gf2.column_weights(self.x)
         return twisted, gf2.add(self.z, gf2.keep_columns(self.x, twisted))
 
     def anticommutation(self, other: "PauliTable") -> Csr:
@@ -251,9 +251,7 @@ def checked_signs(signs: Any, count: int) -> Array:
 
 
 @kernel
-def _count_swaps(
-    selection: tuple[Array, Array], x: tuple[Array, Array], z: tuple[Array, Array], num_qubits: int
-) -> Array:
+def _count_swaps(selection: Pattern, x: Pattern, z: Pattern, num_qubits: int) -> Array:
     """For each product, the parity of the number of times that an X passes a Z on its way to the left."""
     swaps = np.zeros(len(selection[0]) - 1, np.uint8)
     pending_z = np.zeros(num_qubits, np.uint8)

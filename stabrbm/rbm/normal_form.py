@@ -16,7 +16,7 @@ from stabrbm._types import Array, Csr
 from stabrbm.algebra import elimination, gf2
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.errors import StabrbmError
-from stabrbm.rbm.weights import IntegerWeights, Weights, with_data
+from stabrbm.rbm.weights import IntegerWeights, Weights
 
 
 class Action(NamedTuple):
@@ -45,13 +45,13 @@ class NormalForm:
 
     @classmethod
     def of(cls, weights: IntegerWeights) -> "NormalForm":
-        couplings = with_data(weights.couplings, weights.couplings.data.astype(np.uint8))  # wrapping keeps mod 8
+        couplings = gf2.with_data(weights.couplings, weights.couplings.data.astype(np.uint8))  # wrapping keeps mod 8
         t = (weights.hidden + gf2.dot(couplings, np.ones(couplings.shape[1], np.uint8), modulus=8)).astype(np.uint8)
         is_clique, c = (t & 1).astype(bool), t >> 1 & 3
         mirrored = c & t & 1  # an odd c turns (m mod 2) into 1 - (k mod 2)
         linear = (gf2.column_sums(couplings, 1 + 2 * mirrored, modulus=4) - weights.visible) & 3
         eighths = int(weights.visible.sum(dtype=np.int64)) - 2 * int((c + mirrored).sum(dtype=np.int64))
-        odd = gf2.odd_part(couplings.copy())
+        odd = gf2.odd_part(couplings)
         return cls(
             checks=gf2.take(odd, ~is_clique),
             parities=c[~is_clique] & 1,

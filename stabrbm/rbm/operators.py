@@ -8,7 +8,7 @@ from scipy import sparse
 
 from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
-from stabrbm.rbm.weights import STEP, Weights, add_steps, with_data
+from stabrbm.rbm.weights import STEP, Weights, add_steps
 
 
 def multiply_by_steps(weights: Weights, steps: int) -> Weights:
@@ -30,7 +30,7 @@ def apply_x(weights: Weights, qubits: Array) -> Weights:
         return weights
     signs = np.ones(len(weights.visible), np.int8)
     signs[qubits] = -1
-    couplings = with_data(weights.couplings, weights.couplings.data * signs[weights.couplings.indices])
+    couplings = gf2.with_data(weights.couplings, weights.couplings.data * signs[weights.couplings.indices])
     return replace(weights, visible=weights.visible * signs, couplings=couplings)
 
 

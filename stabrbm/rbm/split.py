@@ -10,7 +10,7 @@ from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.rbm.normal_form import NormalForm
-from stabrbm.rbm.weights import IntegerWeights, Weights, nearest_steps, with_data
+from stabrbm.rbm.weights import IntegerWeights, Weights, nearest_steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Split:
         visible, visible_fits = nearest_steps(weights.visible)
         hidden, fits = nearest_steps(weights.hidden)
         data, data_fits = nearest_steps(weights.couplings.data)
-        couplings = with_data(weights.couplings, data)
+        couplings = gf2.with_data(weights.couplings, data)
         if not data_fits.all():
             fits &= gf2.row_sums(couplings, ~data_fits) == 0
         if not fits.all():
@@ -34,7 +34,8 @@ class Split:
         loose = np.flatnonzero(~fits)
         rest_visible = np.zeros(len(visible), complex)
         rest_visible[~visible_fits] = weights.visible[~visible_fits]
-        return cls(form, Weights(rest_visible, weights.hidden[loose], weights.couplings[loose], weights.constant))
+        rest = weights.couplings[loose] if len(loose) else gf2.with_data(gf2.no_rows(couplings), np.zeros(0, complex))
+        return cls(form, Weights(rest_visible, weights.hidden[loose], rest, weights.constant))
 
     @cached_property
     def is_exact(self) -> bool:
@@ -52,11 +53,11 @@ class Split:
         if not fits.all():
             return None
         # 2 cosh(b - i*pi/2 k) is (-i)^k times 2 cosh(b) for even k, and times 2 sinh(b) for odd k.
-        couplings = with_data(self.rest.couplings, data.astype(np.uint8))
+        couplings = gf2.with_data(self.rest.couplings, data.astype(np.uint8))
         turns = gf2.column_sums(couplings, np.full(couplings.shape[0], 3), modulus=4)
         biased = gf2.units(np.flatnonzero(self.rest.visible), self.form.num_qubits)
         form = dataclasses.replace(self.form, linear=(self.form.linear + turns) & 3)
-        return form, gf2.vstack([gf2.odd_part(couplings.copy()), biased])
+        return form, gf2.vstack([gf2.odd_part(couplings), biased])
 
     def expectations(self, paulis: PauliTable) -> Array | None:
         """Exact expectations of +1, -1 or 0, or None where the parts off the grid leave one of them open."""

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from stabrbm._types import Array, Csr
+from stabrbm.algebra import gf2
 from stabrbm.errors import StabrbmError
 
 STEP = 0.25j * np.pi
@@ -87,15 +88,10 @@ class Weights:
 
     @classmethod
     def from_integers(cls, integers: IntegerWeights, constant_steps: int = 0) -> "Weights":
-        couplings = with_data(integers.couplings, integers.couplings.data * STEP)
+        couplings = gf2.with_data(integers.couplings, integers.couplings.data * STEP)
         return cls(integers.visible * STEP, integers.hidden * STEP, couplings, complex(add_steps(0, constant_steps)))
 
     def rounded(self) -> IntegerWeights:
         """The nearest network on the grid."""
         visible, hidden, data = (nearest_steps(part)[0] for part in (self.visible, self.hidden, self.couplings.data))
-        return IntegerWeights(visible, hidden, with_data(self.couplings, data))
-
-
-def with_data(matrix: Csr, data: Array) -> Csr:
-    """The same sparsity pattern with other values."""
-    return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+        return IntegerWeights(visible, hidden, gf2.with_data(self.couplings, data))

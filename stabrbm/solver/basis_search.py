@@ -37,14 +37,20 @@ def search_in(
 def find_basis(code: StabilizerCode, radius: int) -> tuple[str | None, LocalSearch]:
     """The basis with the smallest local network among those tried, or the Z basis if none has one."""
     bases: list[str | None] = [None, *css_bases(code)]
-    searches = [(basis, search_in(code, basis, radius)) for basis in bases]
+    searches = [(basis, _trial(code, basis, radius)) for basis in bases]
     sizes = [math.inf if search.found is None else search.found.num_weights for _, search in searches]
     if min(sizes) < math.inf:
         return searches[sizes.index(min(sizes))]
     for basis, step in _periodic_bases(code, radius):
-        if (search := search_in(code, basis, radius, step)).found is not None:
+        if (search := _trial(code, basis, radius, step)).found is not None:
             return basis, search
-    return searches[0]
+    return None, search_in(code, None, radius)
+
+
+def _trial(code: StabilizerCode, basis: str | None, radius: int, step: tuple[int, ...] | None = None) -> LocalSearch:
+    search = search_in(code, basis, radius, step)
+    search.is_trial = True
+    return search
 
 
 def css_bases(code: StabilizerCode) -> list[str]:

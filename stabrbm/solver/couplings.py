@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from stabrbm._types import Array, Csr
+from stabrbm._jit import kernel
+from stabrbm._types import Array, Csr, Pattern
 from stabrbm.algebra import gf2
 from stabrbm.algebra.elimination import Elimination
 from stabrbm.algebra.pauli import PauliTable
@@ -61,7 +62,7 @@ class CouplingSearch:
 
     def systems(self, rows: Array, radius: int) -> Iterator[tuple[int, System]]:
         """Ever larger systems, each with the radius that it covers in full."""
-        spins = np.unique(gf2.take(self._generators.x, rows).indices)
+        spins = self._flipped(rows)
         near = gf2.units(spins, self._code.num_qubits)
         yield 0, self._system(rows, spins, near)
         if len(self._generators) == len(self._code.stabilizers):
@@ -73,35 +74,56 @@ class CouplingSearch:
             yield hops, self._system(rows, spins, wider)
 
     def widest_system(self, rows: Array, radius: int) -> System:
-        spins = np.unique(gf2.take(self._generators.x, rows).indices)
+        spins = self._flipped(rows)
         centres = gf2.units(spins, self._code.num_qubits)
         return self._system(rows, spins, [centres, *widen(self._code, centres, radius)][-1])
 
+    def _flipped(self, rows: Array) -> Array:
+        return np.flatnonzero(gf2.column_weights(gf2.take(self._generators.x, rows)))
+
     def _system(self, rows: Array, spins: Array, near: Csr) -> System:
         """`near` has a row for each of the `spins` that the generators flip: the spins that it may couple to."""
-        flips = gf2.take(self._generators.x, rows)
-        holders, row_of_flip = gf2.weights(self._flipped_by), np.searchsorted(spins, flips.indices)
+        flips, flipped_by = gf2.take(self._generators.x, rows), self._flipped_by
+        wanted, flips = gf2.matmul(flips, self._read_by), gf2.take_columns(flips, spins)
+        holders = gf2.weights(flipped_by)
         near = gf2.keep_columns(near, holders > 0)
-        if (terms := gf2.row_sums(near, holders[near.indices])[row_of_flip].sum()) > self._max_terms:
+        if (terms := gf2.row_sums(near, holders[near.indices])[flips.indices].sum()) > self._max_terms:
             raise TooLargeError(f"a system of the local search has {terms:,} terms, over {self._max_terms:,}")
-
-        partners, wanted = gf2.take(near, row_of_flip), gf2.matmul(flips, self._read_by)
-        flip_of_pair = gf2.entry_rows(partners)
-        keys = self._translations.pair_keys(flips.indices[flip_of_pair], partners.indices)
+        keys = self._translations.pair_keys(spins[gf2.entry_rows(near)], near.indices)
         keys, unknown_of_pair = np.unique(keys, return_inverse=True)
-        others = gf2.take(self._flipped_by, partners.indices)
-        pair_of_term = gf2.entry_rows(others)
 
-        # The right-hand sides ride along as terms of one more unknown.
-        firsts = rows[np.concatenate([gf2.entry_rows(flips)[flip_of_pair[pair_of_term]], gf2.entry_rows(wanted)])]
-        seconds = np.concatenate([others.indices, wanted.indices])
-        unknowns = np.concatenate([unknown_of_pair[pair_of_term], np.full(wanted.nnz, len(keys))])
+        # Two generators have an equation if some allowed pair joins them, or if one must. It is written once.
+        met = gf2.union(gf2.reach(flips, gf2.reach(near, flipped_by)), wanted)
         is_written = np.zeros(len(self._generators), bool)
         is_written[rows] = True
-        once = (firsts <= seconds) | ~is_written[seconds]
-        names, equations = np.unique(
-            firsts[once].astype(np.int64) * len(is_written) + seconds[once], return_inverse=True
-        )
-        whole = gf2.from_entries(equations, unknowns[once], (len(names), len(keys) + 1))
-        target = gf2.dot(whole, np.arange(len(keys) + 1) == len(keys))
-        return System(gf2.odd_part(whole[:, :-1]), target, keys, names // len(is_written), self._translations)
+        firsts = rows[gf2.entry_rows(met)]
+        once = (firsts <= met.indices) | ~is_written[met.indices]
+        numbers = np.where(once, once.cumsum() - 1, -1)
+        patterns = tuple((each.indptr, each.indices) for each in (met, wanted, flips, near, flipped_by))
+        equations, unknowns, target = _write_terms(patterns, numbers, unknown_of_pair, len(is_written), terms)
+        matrix = gf2.from_entries(equations, unknowns, (len(target), len(keys)))
+        return System(matrix, target, keys, firsts[once], self._translations)
+
+
+@kernel
+def _write_terms(
+    patterns: tuple[Pattern, ...], numbers: Array, unknown_of_pair: Array, num_generators: int, most: int
+) -> tuple[Array, Array, Array]:
+    """The equation and the unknown of each term, and the right-hand sides. `numbers` is -1 for a skipped equation."""
+    met, wanted, flips, near, flipped_by = patterns
+    equations, unknowns, count = np.empty(most + 1, np.int32), np.empty(most + 1, np.int32), 0
+    target, equation_with = np.zeros(len(numbers) + 1, np.uint8), np.empty(num_generators, np.int32)
+    num_equations = 0
+    for row in range(len(met[0]) - 1):
+        for at in range(met[0][row], met[0][row + 1]):
+            equation_with[met[1][at]] = numbers[at]
+            num_equations += numbers[at] >= 0
+        for at in range(wanted[0][row], wanted[0][row + 1]):
+            target[equation_with[wanted[1][at]]] = 1  # skipped ones land in the spare last place
+        for spin in flips[1][flips[0][row] : flips[0][row + 1]]:
+            for pair in range(near[0][spin], near[0][spin + 1]):
+                partner = near[1][pair]
+                for at in range(flipped_by[0][partner], flipped_by[0][partner + 1]):
+                    equations[count], unknowns[count] = equation_with[flipped_by[1][at]], unknown_of_pair[pair]
+                    count += equations[count] >= 0
+    return equations[:count], unknowns[:count], target[:num_equations]

@@ -35,7 +35,7 @@ class Draft:
         if checks is None:
             checks = gf2.distinct_rows(gf2.take(generators.z, ~flips))
             if checks.shape[0] > generators.num_qubits:
-                checks = _extended(checks[:0], checks)
+                checks = _extended(gf2.no_rows(checks), checks)
         if not generators.is_css or cliques.nnz or linear.any():
             checks = _extended(checks, gf2.distinct_rows(gf2.take(action.residues, flips)))
         return cls(generators, checks, cliques, linear, action)
@@ -57,7 +57,7 @@ class Draft:
 
 
 def action_of(generators: PauliTable, cliques: Csr, linear: Array) -> Action:
-    return NormalForm(cliques[:0], linear[:0], cliques, linear).action(generators)
+    return NormalForm(gf2.no_rows(cliques), linear[:0], cliques, linear).action(generators)
 
 
 def linear_for(cliques: Csr, diagonal: Array) -> Array:

@@ -30,6 +30,8 @@ class LocalSearch:
 
     too_large: str = ""
     """Why the search stopped early, if it did. Otherwise a failure is a proof."""
+    is_trial = False
+    """Whether only a success is of use. Then a failure is proved sooner, and leaves `mixed` less to work with."""
 
     def __init__(
         self, code: StabilizerCode, generators: PauliTable, translations: Translations, radius: int, thorough: bool
@@ -73,19 +75,20 @@ class LocalSearch:
                 return system.couplings()
             self._failures.append(system)
             # A small patch that fails at the full radius settles the matter, at a fraction of the cost.
-            if hops == 1 < self.radius and len(rows) > 2 * _PATCH:
+            is_due = len(self._failures) == 2 if self.is_trial else hops == 1 < self.radius
+            if is_due and len(rows) > 2 * _PATCH:
                 patch = self._patch_round(system.unmet_generators()[:1])
                 if not search.widest_system(patch, self.radius).is_solvable:
                     break
         return None
 
-    def _patch_round(self, seeds: Array) -> Array:
-        members, holders, patch, newest = self.generators.supports, self.generators.holders, seeds, seeds
-        while len(newest) and len(patch) < _PATCH:
-            qubits = np.unique(gf2.take(members, newest).indices)
-            newest = np.setdiff1d(gf2.take(holders, qubits).indices, patch)
-            patch = np.concatenate([patch, newest])
-        return patch[:_PATCH]
+    def _patch_round(self, seed: Array) -> Array:
+        patch, layers = gf2.units(seed, len(self.generators)), [seed]
+        while len(layers[-1]) and patch.nnz < _PATCH:
+            wider = gf2.union(patch, gf2.reach(gf2.reach(patch, self.generators.supports), self.generators.holders))
+            layers.append(gf2.add(wider, patch).indices)
+            patch = wider
+        return np.sort(np.concatenate(layers)[:_PATCH])
 
     def mixed(self) -> Draft:
         """After a failure: the local couplings that come closest, and long cliques for what they leave undone."""
@@ -100,5 +103,5 @@ class LocalSearch:
 
 
 def _as_neurons(couplings: Csr) -> tuple[Csr, Array]:
-    neurons = cliques.cover(couplings) if couplings.nnz else couplings[:0]
+    neurons = cliques.cover(couplings) if couplings.nnz else gf2.no_rows(couplings)
     return neurons, linear_for(neurons, couplings.diagonal())

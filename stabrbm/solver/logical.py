@@ -17,7 +17,7 @@ from stabrbm.rbm import operators, vectors
 from stabrbm.rbm.basis import conjugate
 from stabrbm.rbm.network import RBM
 from stabrbm.rbm.weights import Weights
-from stabrbm.solver.compact import compact
+from stabrbm.solver.compact import standard_form
 from stabrbm.solver.draft import Draft, action_of
 
 MAX_AMPLITUDE_QUBITS = 16
@@ -146,9 +146,9 @@ def extend(draft: Draft, code: StabilizerCode, basis: str | None, extra: PauliTa
     if not gf2.even_overlaps(x.x, draft.checks).all():
         return None
     residues = action_of(extra, draft.cliques, draft.linear).residues
-    small = compact(
+    small = standard_form(
         PauliTable.unchecked(gf2.matmul(extra.x, gf2.transpose(z.z)), gf2.matmul(residues, gf2.transpose(x.x)))
-    )
+    ).draft()
     phases = gf2.vstack([small.cliques, gf2.units(np.flatnonzero(small.linear), len(z))])
     return Draft.of(
         PauliTable.concatenate([draft.generators, extra]),

@@ -50,7 +50,7 @@ def long_cliques(flips: Csr, residues: Csr) -> Csr:
 
 def _stars(couplings: Csr) -> Csr:
     """For each row, the clique of its later neighbours with it, and the one without it."""
-    later = gf2.odd_part(sparse.triu(couplings, 1))
+    later = gf2.odd_part(sparse.triu(couplings, 1, format="csr"))
     has_later = np.flatnonzero(gf2.weights(later))
     later = gf2.take(later, has_later)
     return gf2.vstack([later, gf2.add(later, gf2.units(has_later, couplings.shape[1]))])

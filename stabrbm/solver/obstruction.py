@@ -51,7 +51,7 @@ def _short_strings(code: StabilizerCode, translations: Translations, radius: int
     """Z strings that span all those which commute with the code and lie within `radius` hops of one qubit."""
     balls = gf2.units(translations.first_qubits(), code.num_qubits)
     balls, flipped_by = gf2.distinct_rows([balls, *widen(code, balls, radius)][-1]), gf2.transpose(code.stabilizers.x)
-    strings = [balls[:0]]
+    strings = [gf2.no_rows(balls)]
     for row in range(balls.shape[0]):
         qubits = gf2.support(balls, row)
         if (relations := elimination.relations(gf2.take(flipped_by, qubits))).nnz:

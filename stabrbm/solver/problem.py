@@ -10,7 +10,7 @@ from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.distances import hops
 from stabrbm.errors import StabrbmError
 from stabrbm.rbm.normal_form import NormalForm
-from stabrbm.solver.compact import compact
+from stabrbm.solver.compact import StandardForm, standard_form
 from stabrbm.solver.draft import Draft
 from stabrbm.solver.local import LocalSearch
 from stabrbm.solver.logical import extend
@@ -54,8 +54,12 @@ class Problem:
             return Answer(draft, "local", "short-range weights")
         return Answer(draft, "mixed", "short-range weights, and long neurons for the logical state")
 
+    @cached_property
+    def _standard_form(self) -> StandardForm:
+        return standard_form(self.generators)
+
     def compact(self) -> Answer:
-        return Answer(compact(self.generators), "compact", "at most one neuron for each qubit")
+        return Answer(self._standard_form.draft(), "compact", "at most one neuron for each qubit")
 
     def local(self) -> Answer:
         search = self.search
@@ -93,11 +97,11 @@ class Problem:
         # The standard form takes N^2 to N^3 steps, so it is tried where that is in proportion to the network.
         if self.code.num_qubits**2 > min(max(2**20, 256 * first.draft.num_weights), 2**26):
             return first
-        second = self.compact()
-        if first.draft.num_weights <= second.draft.num_weights:
-            return first._replace(note=f"{first.note}; the compact network has {second.draft.num_weights:,} weights")
+        size = first.draft.num_weights
+        if size <= self._standard_form.num_weights or size <= (second := self.compact()).draft.num_weights:
+            return first._replace(note=f"{first.note}; the compact network is no smaller")
         other = "short-range network" if first.method == "local" else "network with short and long neurons"
-        return second._replace(note=f"smaller than the {other}, which has {first.draft.num_weights:,} weights")
+        return second._replace(note=f"smaller than the {other}, which has {size:,} weights")
 
     def in_state(self, form: NormalForm) -> Draft:
         """Put the network that another method found in the logical state."""

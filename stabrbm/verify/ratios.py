@@ -6,19 +6,19 @@ from scipy import sparse
 from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
 from stabrbm.rbm.amplitudes import log_2cosh
-from stabrbm.rbm.weights import Weights, with_data
+from stabrbm.rbm.weights import Weights
 
 
 def log_ratios(weights: Weights, spins: Array, flips: Csr) -> Array:
     """log psi(s') - log psi(s), with s' the `spins` flipped where a row says. Only the neurons met are evaluated."""
     theta = weights.hidden + weights.couplings @ spins
-    changes = with_data(flips, -2.0 * spins[flips.indices])
+    changes = gf2.with_data(flips, -2.0 * spins[flips.indices])
     if gf2.is_dense(flips) and gf2.is_dense(weights.couplings):
         shifts = sparse.csr_array(changes.toarray() @ weights.couplings.toarray().T)
     else:
         shifts = changes @ weights.couplings.T
-    terms = log_2cosh(theta[shifts.indices] + shifts.data) - log_2cosh(theta)[shifts.indices]
-    return np.asarray(changes @ weights.visible + with_data(shifts, terms).sum(axis=1))
+    shifts.data = log_2cosh(theta[shifts.indices] + shifts.data) - log_2cosh(theta)[shifts.indices]
+    return np.asarray(changes @ weights.visible + shifts.sum(axis=1))
 
 
 def mismatch(logs: Array, expected: Array) -> Array:

@@ -3,6 +3,7 @@ import pytest
 import stim
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 from stabrbm import PauliTable, StabrbmError
 from stabrbm.algebra import elimination, gf2, packed
@@ -36,7 +37,47 @@ def test_operations_agree_with_numpy(seed, rows, inner, columns, density):
     assert gf2.equal(gf2.add(sparse_a, sparse_c), gf2.from_bits(a ^ c))
     assert np.array_equal(gf2.transpose(sparse_a).toarray(), a.T)
     assert np.array_equal(gf2.overlaps(sparse_a, sparse_c), (a & c).sum(axis=1))
+    assert gf2.equal(gf2.reach(sparse_a, sparse_b), gf2.from_bits(a @ b > 0))
+    assert gf2.equal(gf2.union(sparse_a, sparse_c), gf2.from_bits(a | c))
+    weights = rng.integers(8, size=rows)
+    assert np.array_equal(gf2.column_sums(sparse_a, weights, modulus=4), weights @ a % 4)
     assert gf2.first_occurrences(sparse_a).tolist() == [a.tolist().index(row) for row in a.tolist()]
+
+
+@given(seeds, sizes, sizes, densities)
+def test_arranging_agrees_with_numpy(seed, rows, columns, density):
+    rng = np.random.default_rng(seed)
+    a, b = random_bits(rng, (2, rows, columns), density)
+    sparse_a, sparse_b, kept = gf2.from_bits(a), gf2.from_bits(b), rng.random(columns) < 0.5
+    some_rows, some_columns = rng.permutation(np.repeat(np.arange(rows), 2))[:rows], rng.permutation(columns)[::2]
+    places = np.hstack([np.nonzero(a), np.nonzero(b)])
+    places = places[:, rng.permutation(places.shape[1])]
+    for found, expected in [
+        (gf2.take(sparse_a, some_rows), a[some_rows]),
+        (gf2.take(sparse_a, a.any(axis=1)), a[a.any(axis=1)]),
+        (gf2.take_columns(sparse_a, some_columns), a[:, some_columns]),
+        (gf2.keep_columns(sparse_a, kept), a * kept),
+        (gf2.vstack([sparse_a, sparse_b, sparse_a]), np.vstack([a, b, a])),
+        (gf2.hstack([sparse_a, sparse_b, sparse_a]), np.hstack([a, b, a])),
+        (gf2.from_entries(*places, a.shape), a ^ b),
+        (gf2.from_places(*places, a.shape), a | b),
+        (gf2.odd_part(sparse.csr_array(a + 3 * b)), a ^ b),
+    ]:
+        found.check_format(full_check=True)  # SciPy takes it as one of its own
+        assert found.shape == expected.shape and gf2.equal(found, sparse.csr_array(expected))
+        assert np.array_equal((found + found).toarray(), 2 * expected)
+
+
+@pytest.mark.parametrize("index", [-1, 2])
+def test_no_index_outside_a_matrix_reaches_a_kernel(index):
+    inside, outside = np.array([0]), np.array([index])
+    for call in (
+        lambda: gf2.take(gf2.zeros(2, 2), outside),
+        lambda: gf2.from_entries(inside, outside, (2, 2)),
+        lambda: gf2.from_entries(outside, inside, (2, 2)),
+    ):
+        with pytest.raises(IndexError):
+            call()
 
 
 @given(seeds, sizes, sizes.filter(bool), densities)
