@@ -1,7 +1,6 @@
 """Amplitude ratios straight from the definition of the network, in floating point."""
 
 import numpy as np
-from scipy import sparse
 
 from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
@@ -14,11 +13,13 @@ def log_ratios(weights: Weights, spins: Array, flips: Csr) -> Array:
     theta = weights.hidden + weights.couplings @ spins
     changes = gf2.with_data(flips, -2.0 * spins[flips.indices])
     if gf2.is_dense(flips) and gf2.is_dense(weights.couplings):
-        shifts = sparse.csr_array(changes.toarray() @ weights.couplings.toarray().T)
+        parts = weights.couplings.T.toarray(order="C").view(float)  # a real product is half the work
+        neurons = (log_2cosh(theta + (changes.toarray() @ parts).view(complex)) - log_2cosh(theta)).sum(axis=1)
     else:
         shifts = changes @ weights.couplings.T
-    shifts.data = log_2cosh(theta[shifts.indices] + shifts.data) - log_2cosh(theta)[shifts.indices]
-    return np.asarray(changes @ weights.visible + shifts.sum(axis=1))
+        shifts.data = log_2cosh(theta[shifts.indices] + shifts.data) - log_2cosh(theta)[shifts.indices]
+        neurons = shifts.sum(axis=1)
+    return np.asarray(changes @ weights.visible + neurons)
 
 
 def mismatch(logs: Array, expected: Array) -> Array:

@@ -1,22 +1,25 @@
 """A cross-check by Stim, which shares no algebra with the solver or the certificate.
 
-Stim builds a state from the code's generators, and the network is compared with it in floating point. Where the code
-leaves the state open, the network's own claims pick one. A false claim can only make the check fail.
+Stim holds a state that by its own arithmetic satisfies the code's generators, and the network is compared with that in
+floating point. The network's own claims pick the state. A false claim can only make the check fail.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 import stim
-from scipy import sparse
 
 from stabrbm._checks import whole_number
 from stabrbm._types import Array
+from stabrbm.algebra import gf2
 from stabrbm.algebra.pauli import PauliTable
+from stabrbm.algebra.pauli_text import LETTERS
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.errors import TooLargeError
 from stabrbm.rbm.amplitudes import log_2cosh
 from stabrbm.rbm.network import RBM
+from stabrbm.rbm.preparation import preparation
 from stabrbm.verify.certificate import code_for
 from stabrbm.verify.ratios import log_ratios, mismatch
 
@@ -24,6 +27,8 @@ MAX_STIM_QUBITS = 20_000
 
 _VECTORS_UP_TO = 16  # qubits
 _TOLERANCE = 1e-5  # Stim's state vectors are single precision
+_READINGS = 64  # of each generator, so that a random outcome passes with probability 2**-64
+_GATES = {"Z": "I", "X": "H", "Y": "H_YZ"}
 
 
 @dataclass(frozen=True)
@@ -43,58 +48,71 @@ class CrossCheck:
 def cross_check(rbm: RBM, code: StabilizerCode | None = None, *, shots: int = 16, seed: int = 0) -> CrossCheck:
     """Compare the network with Stim: whole state vectors up to 16 qubits, amplitude ratios on `shots` samples above.
 
-    Stim's tableau takes quadratic memory and up to cubic time, so the limit is 20,000 qubits.
+    Stim's tableau takes quadratic memory, so the limit is 20,000 qubits. The time is quadratic for a local exact
+    network, and otherwise up to cubic.
     """
     code = code_for(rbm, code)
+    shots, rng = whole_number(shots, "shots"), np.random.default_rng(whole_number(seed, "seed", least=0))
     if code.num_qubits > MAX_STIM_QUBITS:
         raise TooLargeError(f"the Stim check takes up to {MAX_STIM_QUBITS:,} qubits, not {code.num_qubits:,}")
     if rbm.split.form.origin is None:
         return CrossCheck(False, "the network is zero on every configuration")
-    rotation = _rotation(rbm.basis)
-    generators = [generator.after(rotation) for generator in code.stabilizers.to_stim()]
-    claims = _claims(rbm)
-    try:
-        tableau = stim.Tableau.from_stabilizers(
-            [stim.PauliString(code.num_qubits), *claims, *generators], allow_redundant=True, allow_underconstrained=True
-        )
-    except ValueError:
+    generators = _on_spins(code.stabilizers, rbm.basis)
+    if rbm.is_exact and code.num_qubits > _VECTORS_UP_TO:
+        return _check_prepared(rbm, generators, shots, rng)
+    if (simulator := _state_of([*_claims(rbm), *generators.to_stim()], code.num_qubits)) is None:
         return CrossCheck(False, "Stim finds that the network's stabilizers contradict the code's generators")
-    simulator = stim.TableauSimulator()
-    simulator.set_inverse_tableau(tableau.inverse())
     if code.num_qubits <= _VECTORS_UP_TO and (rbm.is_exact or code.num_logicals == 0):
-        simulator.do(rotation)
-        return _compare_vectors(rbm, simulator.state_vector(endian="little"))
+        return _compare_vectors(rbm, simulator)
+    qubits = range(code.num_qubits)
+    samples = [simulator.copy(seed=each).measure_many(*qubits) for each in rng.integers(2**62, size=shots).tolist()]
+    # The network may also live outside Stim's state, anywhere that its exact neurons allow.
+    others = [bits for bits in _run(preparation(rbm.split.form), shots, rng) if not _vanishes(rbm, bits)]
+    return _compare_ratios(rbm, generators, np.array([*samples, *others]))
 
-    seeds = np.random.default_rng(whole_number(seed, "seed", least=0)).integers(
-        2**62, size=whole_number(shots, "shots")
-    )
-    samples = _measure(simulator, seeds)
-    if any(_vanishes(rbm, bits) for bits in samples):
-        return CrossCheck(False, "the network vanishes on a configuration that Stim sampled")
-    if not rbm.is_exact:  # it may also live outside Stim's state, anywhere that its exact neurons allow
-        samples += [bits for bits in _measure(_uniform_on(claims, code.num_qubits), seeds) if not _vanishes(rbm, bits)]
-    elif _leaks(rbm, tableau, samples[0]):
+
+def _on_spins(generators: PauliTable, basis: str | None) -> PauliTable:
+    """The generators in the network's basis, from what Stim says that each gate does to each letter."""
+    if basis is None:
+        return generators
+    images = [
+        stim.Tableau.from_named_gate(gate)(stim.PauliString(each)) for gate in _GATES.values() for each in LETTERS
+    ]
+    x, z, negated = np.array([(*np.ravel(image.to_numpy()), image.sign == -1) for image in images]).T
+    letters = generators.x + 2 * generators.z
+    which = len(LETTERS) * np.array([list(_GATES).index(axis) for axis in basis])[letters.indices] + letters.data
+    x, z, negated = (gf2.with_data(letters, each[which].astype(int)) for each in (x, z, negated))
+    return PauliTable(x, z, generators.signs * (-1) ** negated.sum(axis=1))
+
+
+def _check_prepared(rbm: RBM, generators: PauliTable, shots: int, rng: np.random.Generator) -> CrossCheck:
+    """Stim runs the circuit that the network claims for its state. Building that from generators takes cubic time."""
+    circuit = preparation(rbm.form) + _measurements(generators)
+    readings, samples = np.hsplit(_run(circuit, max(shots, _READINGS), rng), [len(generators)])
+    if len(wrong := np.flatnonzero((readings != (generators.signs < 0)).any(axis=0))):
+        return CrossCheck(False, f"Stim finds that generator {wrong[0]} does not hold in the network's state")
+    # The circuit computes these spins from the others, so flipping one alone leaves its support.
+    exits = gf2.units(rbm.form.elimination.substitutions()[0], rbm.num_visible)
+    verdict = _compare_ratios(rbm, generators, samples[:shots])
+    if verdict and not (log_ratios(rbm.parameters, 1.0 - 2.0 * samples[0], exits).real < np.log(_TOLERANCE)).all():
         return CrossCheck(False, "the network is not zero on a configuration that Stim rules out")
-    return _compare_ratios(rbm, generators, samples)
+    return verdict
 
 
-def _measure(simulator: stim.TableauSimulator, seeds: Array) -> list[Array]:
-    return [np.array(simulator.copy(seed=seed).measure_many(*range(simulator.num_qubits))) for seed in seeds.tolist()]
+def _measurements(generators: PauliTable) -> str:
+    """Instructions that measure each generator, without its sign."""
+    letters = generators.x + 2 * generators.z
+    names = np.add(np.array(list(LETTERS), object)[:, None], np.arange(letters.shape[1]).astype(str).astype(object))
+    factors = names[letters.data, letters.indices].tolist()
+    products = ("*".join(factors[start:end]) for start, end in itertools.pairwise(letters.indptr.tolist()))
+    return "".join(f"MPP {product}\n" if product else "MPAD 0\n" for product in products)
 
 
-def _uniform_on(checks: list[stim.PauliString], num_qubits: int) -> stim.TableauSimulator:
-    simulator = stim.TableauSimulator()
-    simulator.h(*range(num_qubits))
-    for check in checks:
-        simulator.postselect_observable(check)
-    return simulator
-
-
-def _rotation(basis: str | None) -> stim.Circuit:
-    circuit = stim.Circuit()
-    for letter, gate in (("X", "H"), ("Y", "H_YZ")):
-        circuit.append(gate, [qubit for qubit, axis in enumerate(basis or "") if axis == letter])
-    return circuit
+def _run(text: str, shots: int, rng: np.random.Generator) -> Array:
+    """The outcomes of a circuit's own measurements, followed by those of every qubit."""
+    circuit = stim.Circuit(text)
+    circuit += stim.Circuit(f"M {' '.join(map(str, range(circuit.num_qubits)))}")
+    return np.asarray(circuit.compile_sampler(seed=int(rng.integers(2**62))).sample(shots))
 
 
 def _claims(rbm: RBM) -> list[stim.PauliString]:
@@ -105,18 +123,25 @@ def _claims(rbm: RBM) -> list[stim.PauliString]:
     return [-check if odd else check for check, odd in zip(checks, form.parities, strict=True)]
 
 
-def _compare_vectors(rbm: RBM, expected: Array) -> CrossCheck:
-    found = rbm.state_vector()
+def _state_of(stabilizers: list[stim.PauliString], num_qubits: int) -> stim.TableauSimulator | None:
+    try:
+        tableau = stim.Tableau.from_stabilizers(
+            [stim.PauliString(num_qubits), *stabilizers], allow_redundant=True, allow_underconstrained=True
+        )
+    except ValueError:
+        return None
+    simulator = stim.TableauSimulator()
+    simulator.set_inverse_tableau(tableau.inverse())
+    return simulator
+
+
+def _compare_vectors(rbm: RBM, simulator: stim.TableauSimulator) -> CrossCheck:
+    for qubit, axis in enumerate(rbm.basis or ""):
+        simulator.do(stim.CircuitInstruction(_GATES[axis], [qubit]))
+    found, expected = rbm.state_vector(), simulator.state_vector(endian="little")
     distance = float(np.linalg.norm(found - expected * np.exp(1j * np.angle(np.vdot(expected, found)))))
     verdict = "agrees with" if distance < _TOLERANCE else "differs from"
     return CrossCheck(distance < _TOLERANCE, f"the state vector {verdict} Stim's (distance {distance:.1e})")
-
-
-def _bits(paulis: list[stim.PauliString], part: int, num_qubits: int) -> sparse.csr_array:
-    """The X (0) or Z (1) bits, as Stim gives them."""
-    rows = [np.flatnonzero(pauli.to_numpy()[part]) for pauli in paulis]
-    indptr, indices = np.cumsum([0, *map(len, rows)]), np.concatenate([np.zeros(0, int), *rows])
-    return sparse.csr_array((np.ones(len(indices)), indices, indptr), shape=(len(rows), num_qubits))
 
 
 def _vanishes(rbm: RBM, bits: Array) -> bool:
@@ -124,19 +149,12 @@ def _vanishes(rbm: RBM, bits: Array) -> bool:
     return bool(log_2cosh(arguments).real.min(initial=0) < np.log(1e-12))
 
 
-def _leaks(rbm: RBM, tableau: stim.Tableau, bits: Array) -> bool:
-    """The destabilizer of a Z-only stabilizer breaks it alone, and so leads out of the support."""
-    exits = [
-        tableau.x_output(k) for k in range(len(bits)) if not tableau.z_output(k).to_numpy(bit_packed=True)[0].any()
-    ]
-    ratios = log_ratios(rbm.parameters, 1.0 - 2.0 * bits, _bits(exits, 0, len(bits)))
-    return not (ratios.real < np.log(_TOLERANCE)).all()
-
-
-def _compare_ratios(rbm: RBM, generators: list[stim.PauliString], samples: list[Array]) -> CrossCheck:
-    x, z = _bits(generators, 0, rbm.num_visible), _bits(generators, 1, rbm.num_visible)
-    phases = np.array([pauli.sign * 1j ** (len(pauli.pauli_indices("Y")) % 4) for pauli in generators])
+def _compare_ratios(rbm: RBM, generators: PauliTable, samples: Array) -> CrossCheck:
+    x, z = generators.x, generators.z.astype(int)
+    phases = generators.signs * 1j ** (z.multiply(x).sum(axis=1) % 4)
     for bits in samples:
+        if _vanishes(rbm, bits):
+            return CrossCheck(False, "the network vanishes on a configuration that Stim sampled")
         errors = mismatch(log_ratios(rbm.parameters, 1.0 - 2.0 * bits, x), phases * (-1) ** (z @ bits % 2))
         if not (errors < _TOLERANCE).all():
             row = int(np.argmax(~(errors < _TOLERANCE)))

@@ -1,10 +1,13 @@
+import re
+
 import numpy as np
 import pytest
+import stim
 from hypothesis import given
 
 import stabrbm
 from stabrbm import RBM, StabilizerCode, certify, cross_check, make_code, solve
-from tests.random_codes import groups, matrix_of, seeds
+from tests.random_codes import groups, matrix_of, random_tableau, seeds
 
 STEP = 0.25j * np.pi
 CODES = [("cluster1d", 6), ("cluster1d", 60), ("toric2d", 2), ("toric2d", 6), ("toric3d", 3)]
@@ -106,3 +109,33 @@ def test_a_leak_through_a_check_that_no_generator_shows_is_found(size):
     right = solve(code)
     leaky = RBM(right.visible_bias, right.hidden_bias + 2, right.weights, code=code)
     assert certify(leaky).residual > 1 and not cross_check(leaky).ok
+
+
+@given(seeds)
+def test_both_checkers_agree_past_the_size_of_vectors(seed):
+    rng, size = np.random.default_rng(seed), 20
+    generators = random_tableau(rng, size, 60).to_stabilizers()[: size - rng.integers(3)]
+    code = StabilizerCode.from_paulis([*generators, stim.PauliString(size)])
+    right = solve(code, basis="".join(rng.choice(list("XYZ"), size)))
+    assert cross_check(right).ok
+    shifts = STEP * rng.integers(4, size=size) * (rng.random(size) < 0.05)
+    rbm = RBM(right.visible_bias + shifts, right.hidden_bias, right.weights, code=code, basis=right.basis)
+    assert cross_check(rbm).ok == certify(rbm).ok
+
+
+@pytest.mark.parametrize(
+    ("kept", "part", "verdict"),
+    [
+        (slice(None), 0, "wrong amplitude ratio"),
+        (slice(None), 1, "vanishes"),
+        (slice(1, None), None, "ratio|rules out"),
+    ],
+)
+def test_stim_sees_through_a_false_normal_form(kept, part, verdict):
+    """Were the algebra behind the certificate at fault, the check by Stim must not be fooled with it."""
+    right = solve(make_code("toric2d", size=4), method="compact")
+    rbm = RBM(right.visible_bias, right.hidden_bias[kept], right.weights[kept], code=right.code)
+    rbm = rbm if part is None else changed(rbm, part, 2 * STEP)
+    rbm.split = right.split
+    assert certify(rbm).ok
+    assert re.search(verdict, cross_check(rbm).message) and not cross_check(rbm).ok
