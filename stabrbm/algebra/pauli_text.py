@@ -1,9 +1,8 @@
 """Pauli strings in Stim's notation, as text or objects, turned into sparse bits."""
 
-import math
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import stim
@@ -16,89 +15,15 @@ from stabrbm.errors import StabrbmError, excerpt
 
 LETTERS = "IXZY"  # indexed by x + 2z
 
-_FACTOR = re.compile(r"([IXYZxyz])([0-9]{1,18})")
-_SPARSE = re.compile(rf"{_FACTOR.pattern}(?:\s*(?:[*\s]\s*)?{_FACTOR.pattern})*+")
-_DENSE = re.compile(r"[IXYZxyz_]*")
+_OBJECT, _DENSE, _SPARSE = range(3)
 _TURNS = {1: 0, 1j: 1, -1: 2, -1j: 3}
-_CODES = np.zeros(128, np.uint8)
-_CODES[list(b"XZYxzy")] = [1, 2, 3, 1, 2, 3]
-
-
-class _Row(NamedTuple):
-    turns: int  # the sign, as a power of i
-    width: int
-    dense: str | stim.PauliString | None = None
-    factors: Sequence[tuple[str, int]] = ()
-
-
-def _read_row(pauli: Any, index: int) -> _Row:
-    if isinstance(pauli, stim.PauliString):
-        return _Row(_TURNS[pauli.sign], len(pauli), pauli)
-    if not isinstance(pauli, str):
-        raise StabrbmError(f"Pauli string {index} must be text or a stim.PauliString, not {type(pauli).__name__}")
-    text = pauli.strip()
-    turns = 2 * text.startswith("-")
-    body = text[1:].lstrip() if text.startswith(("+", "-")) else text
-    turns, body = turns + body.startswith("i"), body.removeprefix("i")
-    if body and _DENSE.fullmatch(body):
-        return _Row(turns, len(body), body)
-    if not _SPARSE.fullmatch(body):
-        raise StabrbmError(f"{excerpt(pauli)} is not a Pauli string: write it like '-XZ_Y' or 'X0*Z3'")
-    factors = [(letter, int(qubit)) for letter, qubit in _FACTOR.findall(body)]
-    qubits = {qubit for _, qubit in factors}
-    if len(qubits) < len(factors):
-        extra_turns, factors = _multiply_out(factors)
-        turns = (turns + extra_turns) % 4
-    return _Row(turns, max(qubits) + 1, None, factors)
-
-
-def _multiply_out(factors: list[tuple[str, int]]) -> tuple[int, list[tuple[str, int]]]:
-    """Merge the factors that share a qubit, from left to right."""
-    products: dict[int, stim.PauliString] = {}
-    for letter, qubit in factors:
-        products[qubit] = products.get(qubit, stim.PauliString(1)) * stim.PauliString(letter)
-    sign = math.prod(product.sign for product in products.values())
-    return _TURNS[sign], [("IXYZ"[product[0]], qubit) for qubit, product in products.items()]
-
-
-def _common_width(rows: list[_Row], num_qubits: int | None) -> int:
-    written_out = [(index, row.width) for index, row in enumerate(rows) if isinstance(row.dense, str)]
-    width = None if num_qubits is None else whole_number(num_qubits, "num_qubits", least=0)
-    if width is None:
-        width = written_out[0][1] if written_out else max((row.width for row in rows), default=0)
-    require_size(width)
-    for index, row in enumerate(rows):
-        if row.width == width or (row.width < width and not isinstance(row.dense, str)):
-            continue
-        if num_qubits is None:
-            raise StabrbmError(
-                f"ragged rows: Pauli string {index} has {row.width} qubits, but string {written_out[0][0]} has {width}"
-            )
-        which = f"Pauli string {index}" if len(rows) > 1 else "the Pauli string"
-        amount = "too many" if row.width > width else "too few"
-        raise StabrbmError(f"{which} acts on {amount} qubits: it spans {row.width}, and there are {width}")
-    return width
-
-
-def _dense_bits(strings: list[Any], width: int) -> list[Csr]:
-    parts = packed.zeros(2 * len(strings), width).reshape(2, len(strings), -1)
-    as_bytes = parts.view(np.uint8)
-    for index, string in enumerate(strings):
-        if isinstance(string, str):
-            codes = _CODES[np.frombuffer(string.encode(), np.uint8)]
-            x, z = np.packbits([codes & 1, codes & 2], axis=1, bitorder="little")
-        else:
-            x, z = string.to_numpy(bit_packed=True)
-        as_bytes[0, index, : len(x)], as_bytes[1, index, : len(z)] = x, z
-    return [gf2.unpack(part, width) for part in parts]
-
-
-def _sparse_bits(rows: list[_Row], width: int) -> list[Csr]:
-    owners = np.repeat(np.arange(len(rows)), [len(row.factors) for row in rows])
-    qubits = np.array([qubit for row in rows for _, qubit in row.factors], np.int64)
-    letters = "".join(letter for row in rows for letter, _ in row.factors)
-    codes = _CODES[np.frombuffer(letters.encode(), np.uint8)]
-    return [gf2.from_entries(owners[has], qubits[has], (len(rows), width)) for has in (codes & 1 > 0, codes > 1)]
+_FACTOR = "[IXYZxyz][0-9]{1,18}+"
+# The sign, its i and, if the string is sparse, the rest of it.
+_START = re.compile(rf"\s*+([-+]?)\s*+(i?)({_FACTOR}(?:[*]{_FACTOR}|\s*+[*]?+\s*+{_FACTOR})*+\s*+\Z)?")
+_NO_LETTER = 255
+# Tables for bytes.translate.
+_CODES = bytes("_xzyIXZY".index(chr(byte)) % 4 if chr(byte) in "_xzyIXZY" else _NO_LETTER for byte in range(256))
+_DIGITS = bytes(byte if byte in b"0123456789" else ord(" ") for byte in range(256))
 
 
 def parse(paulis: Sequence[Any], num_qubits: int | None = None) -> tuple[Csr, Csr, Array]:
@@ -107,13 +32,99 @@ def parse(paulis: Sequence[Any], num_qubits: int | None = None) -> tuple[Csr, Cs
     Dense text must have the full width. Sparse text and Stim's objects are padded, as Stim pads them.
     """
     rows = [_read_row(pauli, index) for index, pauli in enumerate(paulis)]
-    width = _common_width(rows, num_qubits)
-    is_dense = np.array([row.dense is not None for row in rows], bool)
-    parts = _sparse_bits([row for row in rows if row.dense is None], width)
-    if is_dense.any():
-        dense = _dense_bits([row.dense for row in rows if row.dense is not None], width)
-        order = np.argsort(np.argsort(is_dense, kind="stable"))
-        parts = (
-            dense if is_dense.all() else [gf2.take(gf2.vstack(pair), order) for pair in zip(parts, dense, strict=True)]
+    forms, turns = (np.array([row[part] for row in rows], np.uint8) for part in (0, 1))
+    is_sparse = forms == _SPARSE
+    written_out = [body for form, _, body in rows if form != _SPARSE]
+    factors = _Factors([body for form, _, body in rows if form == _SPARSE])
+    widths = np.empty(len(rows), np.int64)
+    widths[is_sparse], widths[~is_sparse] = factors.widths, list(map(len, written_out))
+    width = _common_width(widths, forms == _DENSE, num_qubits)
+    if not is_sparse.any():
+        return *_written_out_bits(written_out, width), turns
+    x, z = factors.bits(width)
+    turns[is_sparse] += factors.turns(x, z)
+    if written_out:
+        order = np.argsort(np.argsort(is_sparse, kind="stable"))
+        x, z = (
+            gf2.take(gf2.vstack(pair), order)
+            for pair in zip(_written_out_bits(written_out, width), (x, z), strict=True)
         )
-    return parts[0], parts[1], np.array([row.turns for row in rows], np.uint8)
+    return x, z, turns % 4
+
+
+def _read_row(pauli: Any, index: int) -> tuple[int, int, Any]:
+    """A string's form, its sign as a power of i, and its body. That of dense text is a byte x + 2z for each qubit."""
+    if isinstance(pauli, str) and (start := _START.match(pauli)):
+        sign, imaginary, factors = start.groups()
+        turns = 2 * (sign == "-") + len(imaginary)
+        if factors:
+            return _SPARSE, turns, factors
+        codes = pauli[start.end() :].rstrip().encode("ascii", "replace").translate(_CODES)
+        if codes and _NO_LETTER not in codes:
+            return _DENSE, turns, codes
+        raise StabrbmError(f"{excerpt(pauli)} is not a Pauli string: write it like '-XZ_Y' or 'X0*Z3'")
+    if not isinstance(pauli, stim.PauliString):
+        raise StabrbmError(f"Pauli string {index} must be text or a stim.PauliString, not {type(pauli).__name__}")
+    return _OBJECT, _TURNS[pauli.sign], pauli
+
+
+def _common_width(widths: Array, is_dense: Array, num_qubits: int | None) -> int:
+    if num_qubits is not None:
+        width = whole_number(num_qubits, "num_qubits", least=0)
+    else:
+        width = int(widths[is_dense][0] if is_dense.any() else widths.max(initial=0))
+    require_size(width)
+    if not len(misfits := np.flatnonzero((widths > width) | (is_dense & (widths < width)))):
+        return width
+    index, found = misfits[0], widths[misfits[0]]
+    if num_qubits is None:
+        raise StabrbmError(
+            f"ragged rows: Pauli string {index} has {found} qubits, but string {is_dense.argmax()} has {width}"
+        )
+    which = f"Pauli string {index}" if len(widths) > 1 else "the Pauli string"
+    amount = "too many" if found > width else "too few"
+    raise StabrbmError(f"{which} acts on {amount} qubits: it spans {found}, and there are {width}")
+
+
+def _written_out_bits(strings: list[Any], width: int) -> tuple[Csr, Csr]:
+    x, z = packed.zeros(len(strings), width), packed.zeros(len(strings), width)
+    for string, x_bytes, z_bytes in zip(strings, x.view(np.uint8), z.view(np.uint8), strict=True):
+        if isinstance(string, bytes):
+            codes = np.frombuffer(string, np.uint8)
+            xs, zs = np.packbits(codes & 1, bitorder="little"), np.packbits(codes & 2, bitorder="little")
+        else:
+            xs, zs = string.to_numpy(bit_packed=True)
+        x_bytes[: len(xs)], z_bytes[: len(zs)] = xs, zs
+    return gf2.unpack(x, width), gf2.unpack(z, width)
+
+
+class _Factors:
+    """The row, the qubit and the two bits of every factor in some sparse strings, in the order written."""
+
+    def __init__(self, strings: list[str]) -> None:
+        text = "".join(strings).encode("ascii", "replace")
+        codes = np.frombuffer(text.translate(_CODES), np.uint8)
+        letters = np.flatnonzero(codes != _NO_LETTER)
+        bounds = np.searchsorted(letters, np.cumsum([0, *map(len, strings)]))
+        self.rows = np.repeat(np.arange(len(strings)), np.diff(bounds))
+        self.qubits = np.fromstring(text.translate(_DIGITS), np.int64, sep=" ")
+        self.x, self.z = (codes[letters] & bit > 0 for bit in (1, 2))
+        self.widths: Array = np.maximum.reduceat(self.qubits, bounds[:-1]) + 1
+
+    def bits(self, width: int) -> list[Csr]:
+        shape = len(self.widths), width
+        return [gf2.from_entries(self.rows[has], self.qubits[has], shape) for has in (self.x, self.z)]
+
+    def turns(self, x: Csr, z: Csr) -> Array:
+        """The power of i that arises where factors share a qubit, given the bits of their products."""
+        sites = self.rows * x.shape[1] + self.qubits
+        order = np.argsort(sites, kind="stable")
+        is_first = np.diff(sites[order], prepend=-1) > 0
+        if is_first.all():
+            return np.zeros(x.shape[0], np.uint8)
+        # A Y is i X Z, and each X changes the sign as it passes a Z that came earlier on its qubit.
+        has_x, has_z = self.x[order], self.z[order]
+        earlier = np.cumsum(has_z) - has_z
+        earlier -= np.maximum.accumulate(earlier * is_first)
+        phases: Array = np.bincount(self.rows, has_x * (has_z + 2 * earlier) % 4) - gf2.overlaps(x, z)
+        return (phases % 4).astype(np.uint8)
