@@ -18,7 +18,11 @@ MAX_TABLEAU_QUBITS = 40_000
 MAX_OPERATIONS = 20_000_000  # targets, with every REPEAT unrolled
 
 _INSTRUCTION_COST = 8  # in targets
-_RESET = re.compile(r"(?m)^ *R[XY]?\b")
+# These search a circuit's text, in which Stim starts each instruction on a new line and indents blocks by four.
+_RESET = re.compile(r"\n *+R[XY]?\b")
+_WITH_ARGUMENTS = re.compile(r"\n *+(\w++)(?:\[[^\]]*+\])?+\(([^)]++)")
+_SWEPT = re.compile(r"\n *+(\w++).* sweep\[\d")
+_AFTER_BRACE = re.compile(r"\n(?<=[{}]\n)")
 _SMALL = 4096  # qubits, up to which a full tableau is quickest
 
 
@@ -54,7 +58,7 @@ def _from_inverse(inverse: stim.Tableau) -> PauliTable:
         np.bitwise_count(part).sum(axis=1, dtype=np.int64) for part in (x2x, x2z, z2x, z2z)
     )
     work = z2x_weights @ (x2x_weights + x2z_weights) + x2x_weights @ (z2x_weights + z2z_weights)
-    if work >= size**3 // 2000:
+    if work >= size**3 // 2000 + 4 * size**2:  # Stim's cost, in the same units
         return stabilizers_of(inverse.inverse())
     images = PauliTable.concatenate([_table(x2x, x2z, x_negative, size), _table(z2x, z2z, z_negative, size)])
     x, z = gf2.transpose(images.x[size:]), gf2.transpose(images.x[:size])
@@ -63,7 +67,9 @@ def _from_inverse(inverse: stim.Tableau) -> PauliTable:
 
 
 def _prepared_by(circuit: stim.Circuit) -> PauliTable:
-    if _checked_length(circuit) > MAX_OPERATIONS:
+    text = f"\n{circuit}"  # much quicker to look through than Stim's objects
+    _require_no_chance(text)
+    if _unrolled_length(text) > MAX_OPERATIONS:
         raise TooLargeError(f"the circuit is too large: the limit is {MAX_OPERATIONS:,} operations, counting REPEATs")
     size = circuit.num_qubits
     if size > MAX_CIRCUIT_QUBITS:
@@ -87,29 +93,32 @@ def _prepared_by(circuit: stim.Circuit) -> PauliTable:
     return stabilizers_of(simulator)
 
 
-def _checked_length(circuit: stim.Circuit) -> int:
-    """The number of operations, found without unrolling anything. Noise is refused on the way."""
-    length = 1
-    for step in circuit:
-        if isinstance(step, stim.CircuitRepeatBlock):
-            length += step.repeat_count * _checked_length(step.body_copy())
-            continue
-        if stim.gate_data(step.name).is_noisy_gate and any(arguments := step.gate_args_copy()):
-            shown = ", ".join(f"{argument:g}" for argument in arguments)
+def _require_no_chance(text: str) -> None:
+    for name, arguments in dict.fromkeys(_WITH_ARGUMENTS.findall(text) if "(" in text else ()):
+        if stim.gate_data(name).is_noisy_gate and any(map(float, arguments.split(","))):
             raise StabrbmError(
-                f"{step.name}({shown}) is noise, so the circuit prepares no single state; "
+                f"{name}({arguments}) is noise, so the circuit prepares no single state; "
                 "stim.Circuit.without_noise() removes it"
             )
-        text = str(step)
-        if "sweep[" in text:
-            raise StabrbmError(f"{step.name} is controlled by a sweep bit, so the circuit prepares no single state")
-        length += _INSTRUCTION_COST + text.count(" ") + text.count("*")
+    if "sweep[" in text and (swept := _SWEPT.search(text)):
+        raise StabrbmError(f"{swept[1]} is controlled by a sweep bit, so the circuit prepares no single state")
+
+
+def _unrolled_length(text: str) -> int:
+    """The number of operations, found without unrolling anything."""
+    length, repeats = 0, [1]
+    for piece in _AFTER_BRACE.split(text.replace("    ", "")):  # each lies within one block
+        length += repeats[-1] * (1 + _INSTRUCTION_COST * piece.count("\n") + piece.count(" ") + piece.count("*"))
+        if piece.endswith("{"):
+            repeats.append(repeats[-1] * int(piece.rsplit(" ", 2)[1]))
+        elif piece.endswith("}"):
+            repeats.pop()
     return length
 
 
 def _run_block(simulator: stim.TableauSimulator, block: stim.Circuit, repeats: int) -> None:
-    if not block.num_measurements and not _RESET.search(str(block)):  # nothing to check, so Stim runs it whole
-        simulator.do(block * repeats)
+    if not block.num_measurements and not _RESET.search(f"\n{block}"):  # nothing to check, so Stim runs it whole
+        simulator.do(block * repeats if repeats > 1 else block)
         return
     steps = list(block)
     for _ in range(repeats):

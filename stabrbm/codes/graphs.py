@@ -4,10 +4,9 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from stabrbm._limits import require_size
-from stabrbm._types import Array, Csr
+from stabrbm._types import Array
 from stabrbm.algebra import gf2
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
@@ -43,9 +42,10 @@ def graph_code(
     if len(loops := np.flatnonzero(pairs[:, 0] == pairs[:, 1])):
         vertex = int(pairs[loops[0], 0])
         raise StabrbmError(f"vertex {labels[vertex] if labels else vertex!r} has a self-loop, which no graph state has")
-    neighbours = _neighbours(pairs, _checked_count(count, num_qubits))
-    vertices = np.arange(neighbours.shape[0])
-    code = StabilizerCode.unchecked(PauliTable.unchecked(gf2.units(vertices, len(vertices)), neighbours))
+    size = _checked_count(count, num_qubits)
+    require_size(size, pairs.size)
+    neighbours = gf2.from_places(pairs.ravel(), pairs[:, ::-1].ravel(), (size, size))
+    code = StabilizerCode.unchecked(PauliTable.unchecked(gf2.units(np.arange(size), size), neighbours))
     if labels:
         listed = ", ".join([*map(repr, labels[:6]), *["..."] * (len(labels) > 6)])
         code.notes = (f"qubits 0, 1, ... are the vertices {listed}",)
@@ -63,14 +63,6 @@ def _checked_count(count: int, num_qubits: int | None) -> int:
     if not (num_qubits or count):
         raise StabrbmError("the graph has no vertices")
     return int(num_qubits or count)
-
-
-def _neighbours(pairs: Array, count: int) -> Csr:
-    require_size(count, 2 * len(pairs))
-    ends = pairs.astype(np.int32)
-    places = (ends.ravel(), ends[:, ::-1].ravel())
-    merged = sparse.coo_array((np.ones(ends.size, bool), places), shape=(count, count)).tocsr()
-    return gf2.pattern(merged.indptr, merged.indices, merged.shape)
 
 
 def _from_adjacency(adjacency: Any) -> tuple[Array, int]:

@@ -1,6 +1,7 @@
 """Stabilizers pushed through a wide, unitary circuit, at a cost that follows their weight and not the width."""
 
 import itertools
+import re
 
 import numpy as np
 import stim
@@ -10,6 +11,7 @@ from stabrbm._types import Csr
 from stabrbm.algebra import gf2
 from stabrbm.algebra.pauli import PauliTable
 
+_GATE = re.compile(r"(?m)^(H|S|CX|R)(?:\[[^\]]*+\])? (.*)")
 _WORK_PER_TARGET = 16  # entries touched, on average, beyond which the generators count as dense
 
 
@@ -23,13 +25,11 @@ def sparse_stabilizers(circuit: stim.Circuit, num_qubits: int) -> PauliTable | N
     z = [{qubit} for qubit in range(num_qubits)]
     phases, entangled = [0] * num_qubits, [False] * num_qubits
     allowance = _WORK_PER_TARGET * num_qubits
-    for step in circuit.decomposed():
-        name = step.name
-        if name not in ("H", "S", "CX", "R"):  # an annotation, or noise of zero strength
-            continue
-        qubits = [target.qubit_value for target in step.targets_copy()]
-        if None in qubits:  # feedback
+    # Annotations and noise of zero strength are left out. Reading text is quicker than asking Stim for each target.
+    for name, targets in _GATE.findall(str(circuit.decomposed())):
+        if "rec" in targets:  # feedback
             return None
+        qubits = list(map(int, targets.split()))
         allowance += _WORK_PER_TARGET * len(qubits)
         if name == "CX":
             for control, target in zip(qubits[::2], qubits[1::2], strict=True):
