@@ -6,7 +6,7 @@ import stabrbm
 from stabrbm import RBM, StabilizerCode, StabrbmError
 from stabrbm.cli.codes import TakesFamily
 from stabrbm.cli.inputs import load_code, names_files, refuse_to_overwrite, source_argument, split_arguments
-from stabrbm.formats.arrays import is_saved_state
+from stabrbm.formats.files.arrays import is_saved_state
 from stabrbm.formats.writer import OUTPUT_FORMATS, render
 
 

@@ -15,7 +15,7 @@ from stabrbm.algebra import gf2
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.errors import StabrbmError
-from stabrbm.formats.writer import dense_letters
+from stabrbm.formats.files.pauli_lists import dense_letters
 from stabrbm.rbm import basis as bases
 from stabrbm.rbm import measurements
 from stabrbm.rbm.network import RBM

@@ -12,10 +12,10 @@ from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.graphs import graph_code, is_networkx
 from stabrbm.errors import StabrbmError
-from stabrbm.formats.matrices import unsigned_code
-from stabrbm.formats.pauli_lists import looks_like_paulis, read_paulis
+from stabrbm.formats.files.pauli_lists import looks_like_paulis, read_paulis
+from stabrbm.formats.files.stim_circuits import circuit_code
 from stabrbm.formats.reader import read_code
-from stabrbm.formats.stim_files import circuit_code
+from stabrbm.formats.readings import unsigned_code
 
 
 def as_code(source: Any) -> StabilizerCode:

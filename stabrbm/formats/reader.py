@@ -11,10 +11,21 @@ from stabrbm._files import reading
 from stabrbm._types import FilePath
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.errors import StabrbmError, TooLargeError, excerpt
-from stabrbm.formats import alist, arrays, bit_text, detect, graph_files, matrix_market, pauli_lists, stim_files
-from stabrbm.formats.matrices import LAYOUTS, ORIENTATIONS, Matrix, code_of_one, code_of_pair
+from stabrbm.formats.files import (
+    alist,
+    arrays,
+    bit_text,
+    detect,
+    edge_lists,
+    graph6,
+    matrix_market,
+    pauli_lists,
+    stim_circuits,
+)
+from stabrbm.formats.files.matrix import Matrix
+from stabrbm.formats.files.text import declares_binary_field, plain, without_comments
+from stabrbm.formats.readings import LAYOUTS, ORIENTATIONS, code_of_one, code_of_pair
 from stabrbm.formats.roles import in_xz_order, named_role
-from stabrbm.formats.text import declares_binary_field, line_of, plain, without_comments
 
 _CHOICES: dict[str, Collection[str]] = {
     "format": detect.FORMATS,
@@ -95,8 +106,7 @@ def _read_file(path: Path, options: _Options) -> StabilizerCode | list[Matrix]:
     if not size and len(text) == _MAX_PIPED:
         raise TooLargeError(f"a stream of over {_MAX_PIPED:,} characters is too large: save it to a file")
     if "\0" in text:
-        line = line_of(text, text.index("\0"))
-        raise StabrbmError(f"line {line} has a NUL byte, so this is not UTF-8 text, .npy or .npz: save it as UTF-8")
+        raise StabrbmError("it is binary, and only NumPy's .npy and .npz are read as such: save it as UTF-8 text")
     return _read_text(plain(text), path.suffix, options)
 
 
@@ -112,11 +122,11 @@ def _read_text(text: str, suffix: str, options: _Options) -> StabilizerCode | li
     if kind == "paulis":
         return pauli_lists.read_paulis(without_comments(text), options.num_qubits)
     if kind == "stim":
-        return stim_files.read_circuit(text)
+        return stim_circuits.read_circuit(text)
     if kind == "graph6":
-        code = graph_files.read_graph6(text)
+        code = graph6.read_graph6(text)
     else:
-        code = graph_files.read_edges(without_comments(text), options.num_qubits, declared=bool(options.format))
+        code = edge_lists.read_edges(without_comments(text), options.num_qubits, declared=bool(options.format))
     if not options.format and suffix.lower() not in detect.SUFFIXES:
         code.notes = (f"read as {_GUESSES[kind]}", *code.notes)
     return code

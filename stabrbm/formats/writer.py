@@ -1,20 +1,16 @@
 """`write_code`: codes and exact networks as Pauli text, MatrixMarket or a Stim circuit."""
 
 import contextlib
-import itertools
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from stabrbm._files import atomic_write
-from stabrbm._limits import require_memory
-from stabrbm._types import Array, FilePath
+from stabrbm._types import FilePath
 from stabrbm.algebra import gf2
 from stabrbm.algebra.pauli import PauliTable
-from stabrbm.algebra.pauli_text import LETTERS
 from stabrbm.errors import StabrbmError
-from stabrbm.formats.matrix_market import matrix_market_bytes
+from stabrbm.formats.files.matrix_market import matrix_market_bytes
+from stabrbm.formats.files.pauli_lists import dense_text, sparse_text
 from stabrbm.formats.objects import as_code
 from stabrbm.formats.roles import in_xz_order
 from stabrbm.formats.to_stim import circuit_text
@@ -65,7 +61,7 @@ def render(source: Any, format: str) -> bytes:
     if not len(table):  # the identity alone keeps the number of qubits
         table = PauliTable.x_type(gf2.zeros(1, table.num_qubits))
     dense = format == "dense" or (format == "paulis" and table.num_qubits <= _WRITTEN_OUT_UP_TO)
-    return _dense_text(table) if dense else _sparse_text(table)
+    return dense_text(table) if dense else sparse_text(table)
 
 
 def _generators(source: Any) -> PauliTable:
@@ -77,27 +73,3 @@ def _css_pair(table: PauliTable) -> list[bytes]:
         raise StabrbmError("some generators mix X and Z, so there is no X/Z pair: write one file")
     flips = gf2.weights(table.x) > 0
     return [matrix_market_bytes(table[flips], "x"), matrix_market_bytes(table[~flips], "z")]
-
-
-def dense_letters(table: PauliTable) -> Array:
-    """One byte for each qubit of each row."""
-    require_memory(4 * len(table) * table.num_qubits, f"the dense text of {len(table):,} Pauli strings")
-    letters: Array = np.frombuffer(LETTERS.encode(), np.uint8)[(table.x + 2 * table.z).toarray()]
-    return letters
-
-
-def _dense_text(table: PauliTable) -> bytes:
-    signs = np.where(table.signs < 0, ord("-"), ord("+")).astype(np.uint8)
-    return np.column_stack([signs, dense_letters(table), np.full(len(table), ord("\n"), np.uint8)]).tobytes()
-
-
-def _sparse_text(table: PauliTable) -> bytes:
-    codes = table.x + 2 * table.z
-    factors = [
-        f"{LETTERS[code]}{qubit}" for code, qubit in zip(codes.data.tolist(), codes.indices.tolist(), strict=True)
-    ]
-    rows = [factors[start:end] for start, end in itertools.pairwise(codes.indptr.tolist())]
-    if codes.indices.max(initial=-1) < table.num_qubits - 1:  # name the last qubit, or it would be lost
-        rows[0].append(f"I{table.num_qubits - 1}")
-    lines = ("-" * (sign < 0) + ("*".join(row) or "I0") for sign, row in zip(table.signs.tolist(), rows, strict=True))
-    return ("\n".join(lines) + "\n").encode()

@@ -95,6 +95,8 @@ TEXTS = [
     ("source,target\n1,2\n2,3", PATH),
     ("[(0, 1), (1, 2)]", PATH),
     ("ann bob {}\nbob cy {'weight': 1}", PATH),
+    ("v1 v2\nv2 v3", PATH),
+    ("node1,node2\nann,bob\nbob,cy", PATH),
     ("0 1 1\n1 0 0\n1 0 0", ["XZZ", "ZXI", "ZIX"]),
     (nx.to_graph6_bytes(nx.path_graph(3)).decode(), PATH),
     (nx.to_graph6_bytes(nx.path_graph(3), header=False).decode(), PATH),

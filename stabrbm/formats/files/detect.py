@@ -5,8 +5,8 @@ import re
 from collections import Counter
 
 from stabrbm.errors import StabrbmError, excerpt
-from stabrbm.formats import alist, bit_text, graph_files, matrix_market, pauli_lists, stim_files
-from stabrbm.formats.text import at_line, has_letters, numbered_lines, without_comments, without_python
+from stabrbm.formats.files import alist, bit_text, edge_lists, graph6, matrix_market, pauli_lists, stim_circuits
+from stabrbm.formats.files.text import at_line, numbered_lines, without_comments, without_python
 
 FORMATS = ("paulis", "matrix", "mtx", "alist", "stim", "edges", "graph6")
 SUFFIXES = {
@@ -25,6 +25,7 @@ SUFFIXES = {
 
 _SAMPLE = 24  # lines
 _BITS = re.compile(r"[01]+")
+_LETTER = re.compile(r"[A-DF-Za-df-z]")  # not an exponent's
 _FRACTION = re.compile(r"\.0*|[eE]\+?00")
 
 
@@ -46,10 +47,10 @@ def text_format(text: str, suffix: str) -> str:
     winner = votes.most_common(1)[0][0] if votes else None
     if winner in ("stim", "paulis"):
         return winner
-    if all(graph_files.looks_like_graph6(line) for _, line in numbered):
+    if all(graph6.looks_like_graph6(line) for _, line in numbered):
         return "graph6"
     lines = [without_python(line) for kind, line in kinds if kind == winner or winner is None]
-    if graph_files.looks_like_edges(lines):
+    if edge_lists.looks_like_edges(lines):
         return _edges_or_bits(text, numbered[0][0]) if winner else "edges"
     if winner is None:
         options = ", ".join(FORMATS)
@@ -59,18 +60,18 @@ def text_format(text: str, suffix: str) -> str:
 
 
 def _kind(line: str) -> str | None:
-    if stim_files.looks_like_circuit(line):
+    if stim_circuits.looks_like_circuit(line):
         return "stim"
     line = without_python(line)
     if pauli_lists.looks_like_paulis(line):
         return "paulis"
-    return "numbers" if not has_letters(line) and re.search(r"\d", line) else None
+    return "numbers" if not _LETTER.search(line) and re.search(r"\d", line) else None
 
 
 def _edges_or_bits(text: str, line: int) -> str:
     """Two columns of numbers are edges, unless they hold nothing but 0 and 1."""
-    data = _FRACTION.sub("", without_comments(text))
-    if re.search(r"[2-9]|\b1[01]|\{", data):
+    data = without_comments(text)
+    if re.search(r"[2-9{]", data) or re.search(r"\b1[01]", data := _FRACTION.sub("", data)):
         return "edges"
     bits = _BITS.findall(data)
     if all(pair in (("0", "1"), ("1", "0")) for pair in zip(bits[::2], bits[1::2], strict=False)):

@@ -1,13 +1,12 @@
 """From the 0/1 matrices in files to a code: which readings are valid, and whether only one is."""
 
 import itertools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from stabrbm._limits import MAX_QUBITS, require_size
 from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
 from stabrbm.algebra.elimination import Elimination
@@ -16,6 +15,7 @@ from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.consistency import AnticommutingError
 from stabrbm.codes.graphs import graph_code
 from stabrbm.errors import StabrbmError, TooLargeError
+from stabrbm.formats.files.matrix import Matrix
 
 LAYOUTS = {
     "xz": "[X|Z]",
@@ -25,31 +25,6 @@ LAYOUTS = {
     "zx": "[Z|X]",
 }
 ORIENTATIONS = ("columns-first", "rows-first")
-
-
-@dataclass
-class Matrix:
-    """A file's matrix, and what the file says about it."""
-
-    bits: Csr
-    layout: str | None = None
-    unoriented: bool = False  # an alist, here taken to list its columns first
-    signs: Array | None = None
-    lines: Sequence[int] = ()  # of the rows
-    notes: list[str] = field(default_factory=list)
-
-    def oriented(self, orientation: str | None) -> Csr:
-        return gf2.transpose(self.bits) if self.unoriented and orientation == "rows-first" else self.bits
-
-    def row_name(self, row: int) -> str:
-        return f"row {row}" + (f" (line {self.lines[row]})" if self.lines else "")
-
-
-def require_shape(num_rows: int, num_columns: int) -> None:
-    if max(num_rows, num_columns) > MAX_QUBITS:
-        shape = f"{num_rows:,} rows and {num_columns:,} columns"
-        raise TooLargeError(f"a matrix of {shape} is too large: the limit is {MAX_QUBITS:,} of each")
-    require_size(max(num_rows, num_columns))
 
 
 def unsigned_code(x: Csr, z: Csr, signs: Array | None = None) -> StabilizerCode:

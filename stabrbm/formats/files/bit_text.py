@@ -7,8 +7,8 @@ import numpy as np
 from stabrbm._types import Array
 from stabrbm.algebra import gf2
 from stabrbm.errors import StabrbmError, excerpt
-from stabrbm.formats.matrices import Matrix, require_shape
-from stabrbm.formats.text import (
+from stabrbm.formats.files.matrix import Matrix, require_shape
+from stabrbm.formats.files.text import (
     CELL_END,
     at_line,
     line_of,

@@ -11,8 +11,8 @@ from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.errors import StabrbmError, excerpt
-from stabrbm.formats.matrices import Matrix, require_shape
-from stabrbm.formats.text import at_line, declares_binary_field, line_of, numbered_lines, without_comments
+from stabrbm.formats.files.matrix import Matrix, require_shape
+from stabrbm.formats.files.text import at_line, declares_binary_field, line_of, numbered_lines, without_comments
 
 BANNER = re.compile(r"(?i)\s*+(?:```.*\s*+)?%%?MatrixMarket")
 

@@ -29,7 +29,6 @@ _EMPTY_CELL = re.compile(r'(?m)(?:^|[,;\t]) *+[,;\t] *+[\w"]')
 CELL_END = re.compile(r"[,;\t]")
 _MAX_TITLES = 8
 _LINE = re.compile(r"^[^\S\n]*+(\S.*)", re.MULTILINE)
-_LETTER = re.compile(r"[A-DF-Za-df-z]")
 
 
 def at_line(number: int, cause: str) -> StabrbmError:
@@ -54,14 +53,26 @@ def plain(text: str) -> str:
     return text if text.isascii() else text.translate(_TYPOGRAPHY)
 
 
+def _reach(text: str, marks: str) -> int:
+    """Where the last line with one of `marks` ends. Finding that is far quicker than a pattern's search."""
+    last = max(map(text.rfind, marks))
+    return 0 if last < 0 else text.find("\n", last) + 1 or len(text)
+
+
+def erased(pattern: re.Pattern[str], text: str, *, marks: str) -> str:
+    """The text without a pattern that can only match in a line with one of `marks`."""
+    end = _reach(text, marks)
+    return pattern.sub("", text[:end]) + text[end:]
+
+
 def without_comments(text: str) -> str:
     """Like every cleaning step, this keeps each line where it is."""
-    return _COMMENT.sub("", text) if any(mark in text for mark in "#%/`") else text
+    return erased(_COMMENT, text, marks="#%/`")
 
 
 def without_python(text: str) -> str:
     """Drop what surrounds a list that was copied from Python, except for its brackets."""
-    return _PYTHON.sub("", text) if "(" in text or "=" in text else text
+    return erased(_PYTHON, text, marks="(=")
 
 
 def without_titles(text: str) -> tuple[str, list[str]]:
@@ -99,14 +110,9 @@ def require_aligned_gaps(text: str) -> None:
             raise at_line(number, f"its empty cells differ from those of line {filled[0][0]}: fill in each")
 
 
-def has_letters(text: str) -> bool:
-    """Whether there is a letter, other than an exponent's."""
-    return _LETTER.search(text) is not None
-
-
 def declares_binary_field(text: str) -> bool:
     """Whether the text names its field, as QDistRnd's comments do. Any field but GF(2) is refused."""
-    declarations = list(_FIELD.finditer(text)) if "field" in text.lower() else []
+    declarations = list(_FIELD.finditer(text, 0, _reach(text, "fF")))
     for field in declarations:
         if not _BINARY_FIELD.fullmatch(field[1]):
             cause = f"the file declares the field {excerpt(field[1])}, and only qubit codes, over GF(2), are read"

@@ -1,17 +1,16 @@
 """MacKay's alist format: the sizes, the largest weights, every weight, then the entries listed both ways."""
 
 import itertools
-import re
 
 import numpy as np
 
 from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
 from stabrbm.errors import StabrbmError, excerpt
-from stabrbm.formats.matrices import Matrix, require_shape
-from stabrbm.formats.text import at_line, line_of, numbered_lines
+from stabrbm.formats.files.matrix import Matrix, require_shape
+from stabrbm.formats.files.text import at_line, line_of, numbered_lines
 
-_NUMBERS = re.compile(r"(?:[ \t\n]*+[0-9]{1,18}+(?![^ \t\n]))*+[ \t\n]*+")
+_DROP_NUMBERS = str.maketrans("", "", "0123456789 \t\n")
 
 
 def looks_like_alist(lines: list[str]) -> bool:
@@ -52,10 +51,9 @@ def read_alist(text: str) -> Matrix:
 
 
 def _numbers(text: str) -> Array:
-    whole = _NUMBERS.match(text)
-    if whole and whole.end() < len(text):
-        word = text[whole.end() : whole.end() + 50].split("\n")[0]
-        raise at_line(line_of(text, whole.end()), f"an alist holds whole numbers alone, not {excerpt(word)}")
+    if stray := text.translate(_DROP_NUMBERS):
+        line = line_of(text, text.index(stray[0]))
+        raise at_line(line, f"an alist holds whole numbers alone, not {excerpt(text.splitlines()[line - 1])}")
     for line, header in itertools.islice(numbered_lines(text), 1):
         if len(words := header.split()) == 3:
             raise at_line(line, f"this is an alist with values, over GF({words[2]}), and only binary ones are read")

@@ -9,6 +9,7 @@ import stim
 
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.errors import StabrbmError, TooLargeError
+from stabrbm.formats.files.text import erased
 
 MAX_NESTING = 100
 
@@ -30,31 +31,39 @@ def looks_like_circuit(line: str) -> bool:
 
 
 def read_circuit(text: str) -> StabilizerCode:
-    lines = _FENCE.sub("", text).split("\n")
-    bare = (_ASIDE.sub("", line) for line in lines)
-    depths = list(itertools.accumulate(line.count("{") - line.count("}") for line in bare))
-    if max(depths) > MAX_NESTING:  # Stim's parser recurses without a limit
+    text = erased(_FENCE, text, marks="`")
+    # Stim's parser recurses without a limit.
+    if text.count("{") > MAX_NESTING and max(depths := _depths(text)) > MAX_NESTING:
         raise TooLargeError(f"line {depths.index(max(depths)) + 1}: REPEAT nests deeper than the limit, {MAX_NESTING}")
     try:
-        return _code(lines)
+        return _code(text)
     except StabrbmError as error:
-        fault = error
+        raise _with_line(error, text) from None
+
+
+def _depths(text: str) -> list[int]:
+    """How many blocks are open after each line."""
+    return list(itertools.accumulate(line.count("{") - line.count("}") for line in _ASIDE.sub("", text).split("\n")))
+
+
+def _with_line(fault: StabrbmError, text: str) -> StabrbmError:
+    """Stim keeps no line numbers, so find the shortest beginning of the file that fails in the same way."""
+    lines, depths = text.split("\n"), _depths(text)
 
     def shows_fault(last: int) -> bool:
         try:
-            _code([*lines[: last + 1], *"}" * depths[last]])
+            _code("\n".join([*lines[: last + 1], *"}" * depths[last]]))
         except StabrbmError as error:
             return str(error) == str(fault)
         return False
 
-    # Stim keeps no line numbers, so find the shortest beginning of the file that fails in the same way.
     line = bisect.bisect_left(range(len(lines)), True, key=shows_fault) + 1
-    raise type(fault)(f"line {line}: {fault}") if line <= len(lines) else fault
+    return type(fault)(f"line {line}: {fault}") if line <= len(lines) else fault
 
 
-def _code(lines: list[str]) -> StabilizerCode:
+def _code(text: str) -> StabilizerCode:
     try:
-        circuit = stim.Circuit("\n".join(lines) + "\n")
+        circuit = stim.Circuit(text + "\n")
     except (ValueError, IndexError) as error:
         raise StabrbmError(f"Stim cannot read it: {ascii(str(error).splitlines()[0][:200])[1:-1]}") from None
     return circuit_code(circuit)

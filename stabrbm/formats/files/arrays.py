@@ -11,7 +11,7 @@ from stabrbm._files import read_npy, read_npz
 from stabrbm._types import FilePath
 from stabrbm.algebra import gf2
 from stabrbm.errors import StabrbmError, TooLargeError, excerpt
-from stabrbm.formats.matrices import Matrix, require_shape
+from stabrbm.formats.files.matrix import Matrix, require_shape
 
 MAX_BYTES = 2**30
 
