@@ -24,7 +24,7 @@ from .formats.writer import write_code as write_code
 from .plots.figure import plot as plot
 from .rbm.loading import load as load
 from .rbm.network import RBM as RBM
-from .rbm.network import Syndrome as Syndrome
+from .rbm.queries import Syndrome as Syndrome
 from .rbm.trained import TrainedState as TrainedState
 from .registry.conformance import check_family as check_family
 from .registry.families import CodeFamily as CodeFamily
@@ -56,5 +56,5 @@ from .vmc.measurement import renyi_entropy as renyi_entropy
 from .vmc.observables import standard_observables as standard_observables
 from .vmc.observables import wilson_loop as wilson_loop
 from .vmc.result import Result as Result
-from .vmc.statistics import Estimate as Estimate
+from .vmc.sampling.statistics import Estimate as Estimate
 from .vmc.training import train as train

@@ -8,10 +8,11 @@ import numpy as np
 
 from stabrbm.algebra.pauli import Paulis, PauliTable
 from stabrbm.codes.geometry import paulis_on
-from stabrbm.codes.strings import Site, StringOperator
+from stabrbm.codes.strings import StringOperator
+from stabrbm.codes.tracks import Site
 from stabrbm.errors import StabrbmError
 from stabrbm.rbm.network import RBM
-from stabrbm.registry.operators import Operators, through
+from stabrbm.registry.operators import Operators
 
 
 @dataclass(eq=False)
@@ -60,7 +61,7 @@ class Braid:
     def create(self, kind: str, first: Any, second: Any) -> tuple[Particle, Particle]:
         """Make a pair at `first`, and take one of the two to `second` by the shortest way."""
         tracks = self.operators.tracks(kind)
-        path = through(tracks, [first, second])
+        path = tracks.through([first, second])
         pair = Particle(tracks.kind, path[:1]), Particle(tracks.kind, path[:1])
         self._advance(pair[1], path)
         self.particles += pair
@@ -70,7 +71,7 @@ class Braid:
     def move(self, particle: Particle, *stops: Any) -> None:
         """Take an anyon to each stop in turn, by the shortest way, which on a torus may wrap."""
         tracks = self.operators.tracks(self._present(particle).kind)
-        self._advance(particle, through(tracks, [particle.site, *stops]))
+        self._advance(particle, tracks.through([particle.site, *stops]))
 
     def move_along(self, particle: Particle, path: Sequence[Any]) -> None:
         """Take an anyon along neighbouring sites. The path may begin with the site that it is on."""

@@ -20,12 +20,16 @@ def imports(path):
 
 def test_each_part_imports_only_from_the_rows_above():
     table = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs/architecture.md").read_text(encoding="utf-8"), re.MULTILINE)
-    row_of = {part: row for row, parts in enumerate(table) for part in re.findall(r"\w+", parts)}
+    row_of = {part: row for row, parts in enumerate(table) for part in re.findall(r"[\w.]+", parts)}
+
+    def part_of(module):
+        return next(part for part in row_of if f"{module}.".startswith(f"{part}."))
+
     for path in (ROOT / "stabrbm").rglob("*.py"):
-        part = path.relative_to(ROOT / "stabrbm").parts[0].removesuffix(".py")
-        if part not in ("__init__", "__main__", "cli"):
-            for other in {name.partition(".")[0] for name in imports(path)} - {part}:
-                assert row_of[other] < max(row_of[part], 1), (path, other)
+        module = ".".join(path.relative_to(ROOT / "stabrbm").with_suffix("").parts)
+        if (names := list(imports(path))) and not module.startswith(("__main__", "cli")):
+            for other in set(map(part_of, names)) - {part_of(module)}:
+                assert row_of[other] < max(row_of[part_of(module)], 1), (path, other)
 
 
 def test_plugins_use_the_public_api_alone():

@@ -65,7 +65,8 @@ def codes(name: str | None, table: bool, check: bool, as_json: bool) -> None:
         lines = [line for family in code_families for line in stabrbm.check_family(family)]
         fields = {"passed": lines}
     elif name is None:
-        fields = {"families": list(map(_describe, chosen)), "problems": stabrbm.plugin_problems()}
+        # A description may build an example of the family, which the plain list can do without.
+        fields = {"families": list(map(_describe, chosen)), "problems": stabrbm.plugin_problems()} if as_json else {}
         lines = [*_columns([(each.name, each.summary) for each in chosen]), "", "For parameters: stabrbm codes NAME"]
     else:
         fields, lines = _describe(chosen[0]), _details(chosen[0])

@@ -11,7 +11,8 @@ from stabrbm._files import reading
 from stabrbm.cli.codes import TakesFamily
 from stabrbm.cli.inputs import load_code, names_files, refuse_to_overwrite, source_argument, split_arguments
 from stabrbm.cli.report import json_option, show
-from stabrbm.plots.figure import View, format_of
+from stabrbm.plots.figure import View
+from stabrbm.plots.saving import format_of
 
 
 def _sites(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[tuple[str, list[Any]]]:

@@ -1,15 +1,14 @@
-"""`plot`: choosing a view of a state, and saving it."""
+"""`plot`: choosing a view of a state."""
 
 import numbers
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from stabrbm._files import atomic_write
 from stabrbm._types import FilePath
 from stabrbm.algebra.pauli import Paulis, PauliTable
 from stabrbm.braid import Braid
 from stabrbm.errors import StabrbmError
+from stabrbm.plots import saving
 from stabrbm.rbm.network import RBM
 from stabrbm.rbm.trained import TrainedState
 
@@ -17,8 +16,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 View = Literal["network", "strings", "weights", "filters"]
-
-FORMATS = ("png", "pdf", "svg", "eps", "jpg", "jpeg")
 
 
 def plot(
@@ -42,7 +39,8 @@ def plot(
     """
     from stabrbm.plots import views
 
-    file_format = None if path is None else format_of(path)
+    if path is not None:
+        saving.format_of(path)  # before the work of drawing
     if isinstance(subject, Braid):
         strings = [*subject.strings, *PauliTable.listed(strings)] if view != "weights" else strings
         subject, view = subject.state, view or "strings"
@@ -59,15 +57,8 @@ def plot(
     axes.set_title(caption if title is None else title, fontsize=11, parse_math=False)
     figure: Figure = axes.figure.figure
     if path is not None:
-        with atomic_write(path) as file:
-            figure.savefig(file, format=file_format, dpi=160, bbox_inches="tight")
+        saving.save(figure, path, dpi=160, cropped=True)
     return figure
-
-
-def format_of(path: FilePath) -> str:
-    if (ending := Path(path).suffix.lower().removeprefix(".")) not in FORMATS:
-        raise StabrbmError(f"a picture's name must end in .{', .'.join(FORMATS)}, and {path} does not")
-    return ending
 
 
 def _rows(strings: Paulis, num_qubits: int) -> list[PauliTable]:

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from stabrbm._files import atomic_write
-from stabrbm._types import Array, FilePath
+from stabrbm._types import Array
 from stabrbm.plots import style
-from stabrbm.plots.figure import format_of
 
 COLOURS = (style.BLUE, style.VERMILION, style.GREEN, style.PURPLE, style.ORANGE, style.SKY)
 
@@ -70,12 +68,6 @@ def maps(
         axes.set_title(_shown(name), fontsize=10, parse_math=False)
         _label(axes, x[0], y[0])
     return figure
-
-
-def save(figure: Figure, path: FilePath) -> None:
-    file_format = format_of(path)
-    with atomic_write(path) as file:
-        figure.savefig(file, format=file_format, dpi=110)
 
 
 def _figure(title: str, count: int) -> tuple[Figure, list[Any]]:

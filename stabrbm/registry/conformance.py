@@ -12,7 +12,8 @@ from stabrbm.codes import distances
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.consistency import require_commuting, require_no_minus_identity
 from stabrbm.codes.logicals import require_paired
-from stabrbm.codes.strings import StringOperator, Tracks
+from stabrbm.codes.strings import StringOperator
+from stabrbm.codes.tracks import Tracks
 from stabrbm.errors import StabrbmError
 from stabrbm.rbm.network import RBM
 from stabrbm.registry.families import CodeFamily, PluginError

@@ -2,13 +2,13 @@
 
 import functools
 import inspect
-import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
-from stabrbm.codes.strings import Anyon, Site, StringOperator, Tracks
+from stabrbm.codes.strings import Anyon, StringOperator
+from stabrbm.codes.tracks import Tracks
 from stabrbm.errors import StabrbmError
 from stabrbm.registry.families import CodeFamily, PluginError
 from stabrbm.registry.lookup import code_family
@@ -60,7 +60,7 @@ class Operators:
     def between(self, kind: str, start: Any, *stops: Any) -> StringOperator:
         """The string from `start` to each stop in turn, by the shortest way, which on a torus may wrap."""
         tracks = self.tracks(kind)
-        return tracks.string(through(tracks, [start, *stops]))
+        return tracks.string(tracks.through([start, *stops]))
 
     def loop(self, kind: str, corner: Any, sides: Sequence[int]) -> StringOperator:
         """The closed string around a rectangle, with `sides` steps along each of the anyon's directions.
@@ -90,9 +90,3 @@ class Operators:
 
     def __repr__(self) -> str:
         return f"<Operators of {self.family.name}: {', '.join([*self.anyons, *self.family.operators]) or 'none'}>"
-
-
-def through(tracks: Tracks, stops: Sequence[Any]) -> list[Site]:
-    """The path that visits each stop in turn, by the shortest way."""
-    sites = tracks.path(stops)
-    return [sites[0], *(site for leg in itertools.pairwise(sites) for site in tracks.route(*leg)[1:])]

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.distances import extents
@@ -59,6 +58,8 @@ def css_bases(code: StabilizerCode) -> list[str]:
     A generator has the type of each of its letters, and two letters on one qubit have opposite types. Each letter and
     each generator is two nodes, "is Z" and "is X", joined as those rules say; no node may reach its twin.
     """
+    from scipy.sparse.csgraph import connected_components  # slow to import
+
     table, size = code.stabilizers, code.num_qubits
     entries = (table.x + 2 * table.z).tocoo()
     letters = 3 * entries.col.astype(np.int64) + entries.data - 1  # X, Z, Y on each qubit

@@ -16,7 +16,7 @@ from stabrbm._extras import require
 from stabrbm._files import reading
 from stabrbm.errors import StabrbmError
 from stabrbm.registry.families import one_line
-from stabrbm.vmc.workers import available_cores
+from stabrbm.vmc.engine.workers import available_cores
 
 _CONNECT_SECONDS = 5
 

@@ -18,7 +18,7 @@ from stabrbm.registry.lookup import FIELDS, make_hamiltonian
 from stabrbm.registry.parameters import Parameter, bind, recorded
 from stabrbm.sweeps import ranges
 from stabrbm.sweeps.plan import Plan, lines_of
-from stabrbm.vmc.checkpoint import digest
+from stabrbm.vmc.descent.checkpoint import digest
 
 Subject = str | StabilizerCode | Callable[..., Hamiltonian]
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from stabrbm._types import Array, FilePath
 from stabrbm.errors import StabrbmError
+from stabrbm.plots import saving
 from stabrbm.rbm.trained import TrainedState
 from stabrbm.sweeps import table
 from stabrbm.sweeps.doubts import fresh_stops
@@ -112,12 +113,11 @@ class Sweep:
 
     def plot(self, path: FilePath | None = None, *, observables: Any = None, title: str | None = None) -> "Figure":
         """The phase diagram, also written to `path` if one is given. It shows the `observables` that vary most."""
-        from stabrbm.plots.phases import save
         from stabrbm.sweeps.diagram import draw
 
         figure = draw(self._lines, observables, self.title if title is None else title)
         if path is not None:
-            save(figure, path)
+            saving.save(figure, path, dpi=110)
         return figure
 
     def __repr__(self) -> str:

@@ -1,6 +1,8 @@
 """`sweep`: a phase diagram over one or two parameters."""
 
 import contextlib
+import dataclasses
+import inspect
 import json
 import logging
 import time
@@ -10,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from stabrbm._checks import positive_number, whole_number
+from stabrbm._checks import whole_number
 from stabrbm._types import FilePath
 from stabrbm.errors import StabrbmError
 from stabrbm.sweeps.executors import open_pool
@@ -18,10 +20,16 @@ from stabrbm.sweeps.grid import Grid, Subject
 from stabrbm.sweeps.relay import Relay
 from stabrbm.sweeps.result import Sweep
 from stabrbm.sweeps.store import PICTURE, TABLE, Folder, Store
-from stabrbm.vmc.design import Shape
+from stabrbm.vmc.descent.budget import Effort
+from stabrbm.vmc.design.layout import Shape
+from stabrbm.vmc.training import train
 
 _TABLE_SHARE = 0.02  # of the time may go to rewriting the CSV while the sweep runs
-_DEFAULTS = {"features": True, "symmetry": "auto", "basis": "auto"}
+_TRAINING_DEFAULTS = {
+    name: parameter.default
+    for name, parameter in inspect.signature(train).parameters.items()
+    if name not in ("h", "start", "threads", "checkpoint", "callback")
+}
 
 
 def sweep(
@@ -35,18 +43,6 @@ def sweep(
     threads: int | None = None,
     progress: bool = False,
     callback: Callable[[Sweep], object] | None = None,
-    seed: int = 0,
-    logical: str | None = None,
-    filters: int | None = None,
-    features: bool = True,
-    radius: float | None = None,
-    symmetry: Any = "auto",
-    real: bool | None = None,
-    basis: str = "auto",
-    samples: int | str | None = None,
-    steps: int | None = None,
-    max_steps: int | None = None,
-    max_seconds: float | None = None,
     **named: Any,
 ) -> Sweep:
     """Train over a grid, carrying the weights up and down each line, and keep the lower branch at each point.
@@ -61,19 +57,16 @@ def sweep(
     - `threads`: the cores to use here. With an executor or a scheduler, the threads of each job, by default 1.
     - `callback`: called with the sweep so far after each training.
 
-    The rest are the options of `train`, for each point. Unless `max_seconds` cuts in, the seed fixes the result,
-    wherever it runs and however often it is interrupted.
+    It also takes the options of `train`, for each point, but `start` and `checkpoint`. Unless `max_seconds` cuts in,
+    the `seed` fixes the result, wherever it runs and however often it is interrupted.
 
     >>> sweep("cluster-ising", size=50, v="0:1.5:16", output="runs")  # doctest: +SKIP
     """
     if parameters is not None and not isinstance(parameters, Mapping):
         raise StabrbmError('name the parameter that is swept, as in sweep("toric2d", size=4, hz="0:0.6:13")')
+    options = {name: named.pop(name, default) for name, default in _TRAINING_DEFAULTS.items()}
     if twice := named.keys() & (parameters or {}).keys():
         raise StabrbmError(f"the parameter {min(twice)} is given twice")
-    options: dict[str, Any] = {"seed": whole_number(seed, "seed", least=0), "logical": logical, "samples": samples}
-    options |= {"filters": filters, "features": features, "radius": radius, "symmetry": symmetry, "real": real}
-    options |= {"basis": basis, "steps": steps, "max_steps": max_steps, "max_seconds": max_seconds}
-    _check(options)
     grid = Grid(subject, {**(parameters or {}), **named}, _chosen(options))
     with open_pool(executor, scheduler, threads) as pool:
         store = Store(grid.plan) if output is None else Folder.for_plan(output, grid.plan)
@@ -85,23 +78,16 @@ def sweep(
     return _concluded(store)
 
 
-def _check(options: dict[str, Any]) -> None:
-    """Refuse at once what `train` would refuse at every point."""
-    Shape(*(options[name] for name in ("filters", "features", "radius", "symmetry", "real")))
-    for name, least in (("samples", 1), ("steps", 0), ("max_steps", 1)):
-        if options[name] is not None and (name, options[name]) != ("samples", "all"):
-            whole_number(options[name], name, least=least)
-    if options["max_seconds"] is not None:
-        positive_number(options["max_seconds"], "max_seconds")
-
-
 def _chosen(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that differ from their defaults, as JSON holds them."""
+    """The seed and the options that differ from their defaults, as JSON holds them."""
+    whole_number(options["seed"], "seed", least=0)
+    for group in (Shape, Effort):  # refuse at once what `train` would refuse at every point
+        group(**{field.name: options[field.name] for field in dataclasses.fields(group)})
     try:
         plain = json.loads(json.dumps(options, default=lambda value: np.asarray(value).tolist()))
     except ValueError:
         raise StabrbmError("the options of training must be numbers, text or lists of them") from None
-    return {key: value for key, value in plain.items() if value != _DEFAULTS.get(key)}
+    return {key: value for key, value in plain.items() if key == "seed" or value != _TRAINING_DEFAULTS[key]}
 
 
 def _follow(relay: Relay, progress: bool, callback: Callable[[Sweep], object] | None) -> None:

@@ -14,7 +14,7 @@ from stabrbm.rbm.trained import TrainedState
 from stabrbm.sweeps import ranges
 from stabrbm.sweeps.plan import Plan, Stop
 from stabrbm.sweeps.visits import Visit
-from stabrbm.vmc.statistics import Estimate
+from stabrbm.vmc.sampling.statistics import Estimate
 
 PLAN, POINTS, TABLE, PICTURE = "sweep.json", "points", "sweep.csv", "sweep.png"
 

@@ -10,11 +10,11 @@ import numpy as np
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.rbm.trained import TrainedState
 from stabrbm.sweeps.grid import reason
-from stabrbm.vmc.descent import energy_scale
+from stabrbm.vmc.descent.step import energy_scale
+from stabrbm.vmc.design.planning import suits
 from stabrbm.vmc.measurement import measure_all
 from stabrbm.vmc.observables import standard_observables
-from stabrbm.vmc.planning import suits
-from stabrbm.vmc.statistics import Estimate
+from stabrbm.vmc.sampling.statistics import Estimate
 from stabrbm.vmc.training import train
 
 _QUBIT_STEPS = 4000  # small systems get more steps, since theirs cost little

@@ -15,14 +15,14 @@ from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.errors import StabrbmError
 from stabrbm.rbm.network import RBM
 from stabrbm.rbm.trained import TrainedState
-from stabrbm.vmc import sector, statistics
-from stabrbm.vmc.adoption import as_trained
-from stabrbm.vmc.engine import Engine, from_blocks, to_blocks
-from stabrbm.vmc.frames import in_basis
-from stabrbm.vmc.sources import Summed
-from stabrbm.vmc.statistics import Estimate
-from stabrbm.vmc.tables import LANES
-from stabrbm.vmc.workers import Workers
+from stabrbm.vmc.design.adoption import as_trained
+from stabrbm.vmc.design.frames import in_basis
+from stabrbm.vmc.engine.tables import LANES
+from stabrbm.vmc.engine.walks import Engine, from_blocks, to_blocks
+from stabrbm.vmc.engine.workers import Workers
+from stabrbm.vmc.sampling import sector, statistics
+from stabrbm.vmc.sampling.sources import Summed
+from stabrbm.vmc.sampling.statistics import Estimate
 
 SAMPLES = 2**14
 """The default number of samples in a measurement."""

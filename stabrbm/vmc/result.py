@@ -9,7 +9,7 @@ from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.rbm.trained import TrainedState
 from stabrbm.vmc.measurement import measure, measure_all, renyi_entropy
 from stabrbm.vmc.observables import standard_observables
-from stabrbm.vmc.statistics import Estimate
+from stabrbm.vmc.sampling.statistics import Estimate
 
 
 @dataclass(frozen=True)

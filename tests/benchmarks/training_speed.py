@@ -13,7 +13,7 @@ import time
 import numpy as np
 
 import stabrbm
-from stabrbm.vmc.sources import NUM_CHAINS
+from stabrbm.vmc.sampling.sources import NUM_CHAINS
 from tests.benchmarks.timing import best_time, duration, in_fresh_process, print_table
 
 SAMPLES, RUN = 1024, 8

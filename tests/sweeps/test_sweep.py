@@ -186,7 +186,7 @@ def test_ranges(given, values):
         ({"size": "4:5:3"}, "whole number"),
         ({"vv": "0:1:3"}, "unknown parameter 'vv'"),
         ({"v": "0:1:3", "filters": -1}, "filters must be"),
-        ({"v": "0:1:3", "samples": 0}, "^samples must be"),
+        ({"v": "0:1:3", "samples": 0}, "^samples, if not 'all', must be"),
         ({"v": "0:1:3", "basis": "Q"}, "every point failed"),
         ({"v": "0:1:3", "threads": 0}, "threads must be"),
         ({"v": "0:1:3", "executor": 4}, "executor must be"),

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from stabrbm import StabrbmError, make_hamiltonian, train
-from stabrbm.vmc import descent
-from stabrbm.vmc.engine import Engine, to_blocks
-from stabrbm.vmc.sources import Sampled
-from stabrbm.vmc.workers import Workers
+from stabrbm.vmc.descent import step
+from stabrbm.vmc.engine.walks import Engine, to_blocks
+from stabrbm.vmc.engine.workers import Workers
+from stabrbm.vmc.sampling.sources import Sampled
 from tests.vmc.reference import all_spins
 
 H = make_hamiltonian("cluster-ising", size=10, v=0.5)
@@ -19,11 +19,11 @@ def test_a_step_that_ruins_the_state_is_taken_back(damage):
     state, rng = train(H, steps=0, **PLAIN).state, np.random.default_rng(0)
     with Workers(1) as workers:
         source = Sampled(Engine(state.ansatz, H, workers), 512)
-        progress = descent.Progress.begin(H, state.parameters, to_blocks(state.chains))
+        progress = step.Progress.begin(H, state.parameters, to_blocks(state.chains))
         for _ in range(10):
-            good, progress = progress, descent.advance(source, progress, rng)
+            good, progress = progress, step.advance(source, progress, rng)
         ruined = replace(progress, parameters=progress.parameters + damage * rng.normal(size=len(state.parameters)))
-        after = descent.advance(source, ruined, rng)
+        after = step.advance(source, ruined, rng)
     np.testing.assert_array_equal(after.parameters, good.parameters)
     assert after.history["taken_back"].tolist() == [False] * 10 + [True]
     assert after.rate < progress.rate
@@ -33,7 +33,7 @@ def test_a_step_that_ruins_the_state_is_taken_back(damage):
 
 @pytest.mark.parametrize("factor", [0.02, 100])
 def test_a_poor_first_rate_corrects_itself(monkeypatch, factor):
-    monkeypatch.setattr(descent, "_FIRST_RATE", factor * descent._FIRST_RATE)
+    monkeypatch.setattr(step, "_FIRST_RATE", factor * step._FIRST_RATE)
     result = train(H, steps=120, samples=512, **PLAIN)
     assert 0.01 < np.median(result.history["rate"][70:90]) < 0.3
     assert result.measure(H).mean == pytest.approx(H.ground_energy(), rel=1e-3)

@@ -46,8 +46,8 @@ def test_an_interrupted_run_resumes_to_the_same_result(tmp_path, whole):
 
 def test_a_killed_run_resumes_to_the_same_result(tmp_path, whole):
     script = (
-        "import os, signal, stabrbm.vmc.training\n"
-        "stabrbm.vmc.training._SAVE_SECONDS = 0\n"
+        "import os, signal, stabrbm.vmc.descent.contest\n"
+        "stabrbm.vmc.descent.contest._SAVE_SECONDS = 0\n"
         "stabrbm.train(stabrbm.make_hamiltonian('cluster-ising', size=8, v=0.6), checkpoint='run.npz',\n"
         f"    callback=lambda step: step.done == 31 and os.kill(os.getpid(), signal.SIGKILL), **{OPTIONS})"
     )

@@ -5,10 +5,10 @@ from scipy import stats
 import stabrbm
 from stabrbm.algebra import gf2
 from stabrbm.rbm.ansatz import Ansatz
-from stabrbm.vmc.dense import DenseTangent
-from stabrbm.vmc.engine import Engine, from_blocks, to_blocks
-from stabrbm.vmc.reconfiguration import Tangent
-from stabrbm.vmc.workers import Workers
+from stabrbm.vmc.engine.dense import DenseTangent
+from stabrbm.vmc.engine.reconfiguration import Tangent
+from stabrbm.vmc.engine.walks import Engine, from_blocks, to_blocks
+from stabrbm.vmc.engine.workers import Workers
 from tests.vmc.reference import all_spins, local_values, log_psi, random_hamiltonian
 
 SIZE = 5

@@ -3,7 +3,7 @@ import pytest
 
 import stabrbm
 from stabrbm import RBM, Hamiltonian, StabrbmError, make_code, make_hamiltonian, measure, renyi_entropy, train
-from stabrbm.vmc import statistics
+from stabrbm.vmc.sampling import statistics
 
 
 @pytest.fixture(scope="module", params=["Z", "X"])

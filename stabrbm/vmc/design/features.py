@@ -8,8 +8,8 @@ from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
 from stabrbm.algebra.elimination import Elimination
 from stabrbm.codes.hamiltonian import Hamiltonian
-from stabrbm.vmc import symmetry
-from stabrbm.vmc.starts import Start
+from stabrbm.vmc.design import symmetry
+from stabrbm.vmc.design.starts import Start
 
 _PER_QUBIT = 4  # a kind of feature with more than so many for each qubit is left out
 _FIRST_ORDER_PER_QUBIT = 24

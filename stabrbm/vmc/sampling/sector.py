@@ -10,7 +10,7 @@ from stabrbm.codes.code import StabilizerCode
 from stabrbm.errors import TooLargeError
 from stabrbm.rbm.ansatz import Ansatz
 from stabrbm.rbm.normal_form import NormalForm
-from stabrbm.vmc.tables import LANES
+from stabrbm.vmc.engine.tables import LANES
 
 MAX_DIMENSION = 24
 _LONGEST_PERIOD = 6

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stabrbm._types import Array
-from stabrbm.vmc.descent import Progress
+from stabrbm.vmc.descent.step import Progress
 
 ROUND = 20
 """Steps between judgements."""

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from stabrbm._types import Array
-from stabrbm.vmc.workers import Workers
+from stabrbm.vmc.engine.workers import Workers
 
 _TILE = 256  # rows of a product in one job
 _STRIP, _FEWEST_IN_STRIPS = 64, 768  # rows of a Cholesky factor

@@ -10,7 +10,7 @@ from typing import Any
 
 from stabrbm._jit import kernel
 from stabrbm._types import Array
-from stabrbm.vmc.lanes import (
+from stabrbm.vmc.engine.lanes import (
     at,
     conjugate,
     exponent,
@@ -23,7 +23,7 @@ from stabrbm.vmc.lanes import (
     select,
     store,
 )
-from stabrbm.vmc.tables import LANES, Factors, Flips, Output, Rows, Scratch, Terms, Wiring
+from stabrbm.vmc.engine.tables import LANES, Factors, Flips, Output, Rows, Scratch, Terms, Wiring
 
 Lanes = Any
 

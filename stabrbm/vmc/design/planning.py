@@ -13,10 +13,11 @@ from stabrbm.errors import StabrbmError
 from stabrbm.rbm import basis as bases
 from stabrbm.rbm.network import RBM
 from stabrbm.rbm.trained import MAX_TURNED_QUBITS, TrainedState
-from stabrbm.vmc import design, sector, signs, starts, symmetry
-from stabrbm.vmc.adoption import as_trained
-from stabrbm.vmc.frames import Frame, in_basis, is_among
-from stabrbm.vmc.starts import Start
+from stabrbm.vmc.design import layout, signs, starts, symmetry
+from stabrbm.vmc.design.adoption import as_trained
+from stabrbm.vmc.design.frames import Frame, in_basis, is_among
+from stabrbm.vmc.design.starts import Start
+from stabrbm.vmc.sampling import sector
 
 _PRICE_OF_TURNING = 2e-4
 _MOST_RANDOM = 12  # qubits
@@ -29,7 +30,7 @@ def handicap(state: TrainedState, basis: str) -> float:
 
 
 def first_states(
-    h: Hamiltonian, start: str | TrainedState | RBM, logical: Any, basis: str, shape: design.Shape, seed: list[int]
+    h: Hamiltonian, start: str | TrainedState | RBM, logical: Any, basis: str, shape: layout.Shape, seed: list[int]
 ) -> list[TrainedState]:
     if isinstance(start, RBM):
         if start.is_exact:
@@ -62,7 +63,7 @@ def first_states(
             chosen += [starts.random_start(trivial, number) for number in (1, 2)]
     groups = (symmetry.choose_group(h, shape.symmetry, try_ring=each.is_stoquastic) for each in chosen)
     return [
-        design.initial_state(each, group, shape, np.random.default_rng(seed))
+        layout.initial_state(each, group, shape, np.random.default_rng(seed))
         for each, group in zip(chosen, groups, strict=True)
     ]
 

@@ -8,19 +8,18 @@ import numpy as np
 
 from stabrbm._types import Array, Csr
 from stabrbm.algebra import gf2
-from stabrbm.algebra.elimination import Elimination, outside_span, solve
+from stabrbm.algebra.elimination import outside_span
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.errors import StabrbmError
 from stabrbm.rbm.normal_form import NormalForm
 from stabrbm.solver.solve import solve as solve_code
-from stabrbm.vmc import sector, signs
-from stabrbm.vmc.frames import Frame, twins
-from stabrbm.vmc.signs import Phases
+from stabrbm.vmc.design import classical, signs
+from stabrbm.vmc.design.frames import Frame, twins
+from stabrbm.vmc.design.signs import Phases
+from stabrbm.vmc.sampling import sector
 
-_MAX_SECTORS = 4
-_ANNEALING_SWEEPS = 30
 _STEEPEST_FIELD = 0.6  # the tanh of the largest starting bias: no spin begins frozen
 _STEEPEST_LOGICAL = 0.9
 _MOST_LEANINGS = 4
@@ -82,7 +81,7 @@ def exact_starts(frame: Frame, logical: Any) -> list[Start]:
     if logical is None:
         reachable = gf2.take(free, ~outside_span(h.terms.x, free))
         if reachable.shape[0] < free.shape[0]:
-            origins = _lowest_sectors(h, checks, origins[0], free)
+            origins = classical.lowest_sectors(h, checks, origins[0], free)
     moves = _moves(h, reachable)
     phases = Phases.of(form)
     logicals, leanings = _logical_leanings(h, code) if logical is None else (checks[:0], np.zeros(0))
@@ -137,7 +136,7 @@ def _signed_at_classical_minimum(h: Hamiltonian, phases: Phases, origin: Array) 
     if not diagonal.any():
         return phases
     spins = gf2.units(np.arange(h.num_qubits), h.num_qubits)
-    lowest = _anneal(gf2.take(h.terms.z, diagonal), h.coefficients[diagonal], origin, spins)[:1]
+    lowest = classical.anneal(gf2.take(h.terms.z, diagonal), h.coefficients[diagonal], origin, spins)[:1]
     return signs.with_sign_rule(h, phases, 1 - 2 * lowest.astype(np.int8), spins[:0], partly=True)
 
 
@@ -202,32 +201,3 @@ def _softness(h: Hamiltonian, generators: PauliTable, checks: Csr) -> float:
     costly = (broken > 0) & (gaps > 0)
     biases = np.log(gaps[costly] / np.abs(h.coefficients[costly])) / (2 * broken[costly])
     return float(np.clip(biases.min(initial=np.inf), *_SOFTNESS))
-
-
-def _lowest_sectors(h: Hamiltonian, checks: Csr, origin: Array, free: Csr) -> list[Array]:
-    """Configurations of the code, each from a different sector, where the diagonal terms are lowest."""
-    diagonal = gf2.weights(h.terms.x) == 0
-    negated = gf2.matmul(free, gf2.transpose(h.terms.z))
-    varying = diagonal & (gf2.column_weights(negated) > 0)
-    strings, strengths = gf2.take(h.terms.z, varying), h.coefficients[varying]
-    wanted = np.concatenate([gf2.dot(checks, origin), strengths > 0]).astype(np.uint8)
-    if (perfect := solve(gf2.vstack([checks, strings]), wanted)) is not None:
-        return [perfect]
-    bits = _anneal(strings, strengths, origin, free)
-    classes = gf2.first_occurrences(Elimination(h.terms.x).reduce(gf2.from_bits(bits)))
-    return list(bits[np.unique(classes)[:_MAX_SECTORS]].astype(np.uint8))
-
-
-def _anneal(strings: Csr, strengths: Array, origin: Array, moves: Csr) -> Array:
-    """Low configurations of a classical energy, the lowest first, followed by the random ones they began as."""
-    rng = np.random.default_rng(0)
-    spins = sector.probes(origin, moves)
-    first, energies = spins.copy(), strengths[:, None] * signs.products(strings, spins)
-    negated = gf2.matmul(moves, gf2.transpose(strings))
-    for temperature in np.linspace(3 * np.abs(strengths).max(), 0, _ANNEALING_SWEEPS):
-        for move in range(moves.shape[0]):
-            touched = gf2.support(negated, move)
-            taken = -2 * energies[touched].sum(axis=0) < temperature * rng.logistic(size=len(spins))
-            energies[np.ix_(touched, taken)] *= -1
-            spins[np.ix_(taken, gf2.support(moves, move))] *= -1
-    return np.vstack([spins[np.argsort(energies.sum(axis=0), kind="stable")], first]) < 0

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from stabrbm._types import Array
-from stabrbm.vmc import scouts, sector, statistics
-from stabrbm.vmc.engine import Batch, Engine, from_blocks, resampled, to_blocks
-from stabrbm.vmc.statistics import Estimate
-from stabrbm.vmc.tables import LANES
+from stabrbm.vmc.engine.tables import LANES
+from stabrbm.vmc.engine.walks import Batch, Engine, from_blocks, resampled, to_blocks
+from stabrbm.vmc.sampling import scouts, sector, statistics
+from stabrbm.vmc.sampling.statistics import Estimate
 
 NUM_CHAINS = 64
 

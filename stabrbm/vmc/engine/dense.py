@@ -11,8 +11,8 @@ import numpy as np
 
 from stabrbm._types import Array
 from stabrbm.rbm.ansatz import Ansatz
-from stabrbm.vmc.reconfiguration import Tangent
-from stabrbm.vmc.workers import Workers
+from stabrbm.vmc.engine.reconfiguration import Tangent
+from stabrbm.vmc.engine.workers import Workers
 
 _STRIP = 64  # rows of the sample matrix in one job, few enough to stay in the cache
 

@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 from stabrbm._checks import whole_number
 from stabrbm._types import Array
-from stabrbm.vmc.tables import aligned
+from stabrbm.vmc.engine.tables import aligned
 
 
 def available_cores() -> int:

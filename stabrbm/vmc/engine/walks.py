@@ -10,11 +10,11 @@ from scipy.sparse import csr_array
 from stabrbm._types import Array
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.rbm.ansatz import Ansatz
-from stabrbm.vmc import tables
-from stabrbm.vmc.dense import DenseTangent, Outer
-from stabrbm.vmc.reconfiguration import Tangent
-from stabrbm.vmc.tables import LANES
-from stabrbm.vmc.workers import Workers
+from stabrbm.vmc.engine import tables
+from stabrbm.vmc.engine.dense import DenseTangent, Outer
+from stabrbm.vmc.engine.reconfiguration import Tangent
+from stabrbm.vmc.engine.tables import LANES
+from stabrbm.vmc.engine.workers import Workers
 
 _LOG_RANGE = 650.0  # of a product of doubles, with a margin
 _JOB_WORK = 500_000  # neuron updates in one job: enough to hide the cost of the call
@@ -137,7 +137,7 @@ class Engine:
         spins: bool,
         jacobian: bool,
     ) -> Batch:
-        from stabrbm.vmc.kernels import run_blocks  # this loads numba
+        from stabrbm.vmc.engine.kernels import run_blocks  # this loads numba
 
         blocks, count = len(chains), len(chains) * kept * LANES
         out = tables.Output(

@@ -9,9 +9,9 @@ tied filters add up and peaks grow behind a barrier.
 import numpy as np
 
 from stabrbm._types import Array
-from stabrbm.vmc import sector
-from stabrbm.vmc.engine import Engine, from_blocks, to_blocks
-from stabrbm.vmc.tables import LANES, Factors
+from stabrbm.vmc.engine.tables import LANES, Factors
+from stabrbm.vmc.engine.walks import Engine, from_blocks, to_blocks
+from stabrbm.vmc.sampling import sector
 
 POWER = 2.5
 SHARE = 1e-2

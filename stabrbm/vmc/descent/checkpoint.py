@@ -11,8 +11,8 @@ import numpy as np
 from stabrbm._files import Archive, reading
 from stabrbm._types import Array, FilePath
 from stabrbm.errors import StabrbmError
-from stabrbm.vmc.descent import Progress
-from stabrbm.vmc.race import Runner
+from stabrbm.vmc.descent.race import Runner
+from stabrbm.vmc.descent.step import Progress
 
 KIND, VERSION = "checkpoint", 1
 

@@ -8,9 +8,9 @@ from stabrbm.errors import StabrbmError
 from stabrbm.rbm.ansatz import Ansatz
 from stabrbm.rbm.network import RBM
 from stabrbm.rbm.trained import TrainedState
-from stabrbm.vmc import sector
-from stabrbm.vmc.signs import Phases
-from stabrbm.vmc.sources import NUM_CHAINS
+from stabrbm.vmc.design.signs import Phases
+from stabrbm.vmc.sampling import sector
+from stabrbm.vmc.sampling.sources import NUM_CHAINS
 
 
 def as_trained(state: TrainedState | RBM) -> TrainedState:

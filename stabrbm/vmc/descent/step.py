@@ -8,8 +8,8 @@ import numpy as np
 from stabrbm._types import Array
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.errors import StabrbmError
-from stabrbm.vmc.sources import Draw, Sampled, Summed
-from stabrbm.vmc.statistics import Estimate
+from stabrbm.vmc.sampling.sources import Draw, Sampled, Summed
+from stabrbm.vmc.sampling.statistics import Estimate
 
 HISTORY = np.dtype(
     [(name, float) for name in ("energy", "error", "variance", "acceptance", "rate", "shift")] + [("taken_back", bool)]

@@ -15,9 +15,10 @@ from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.errors import StabrbmError
 from stabrbm.rbm.ansatz import Ansatz
 from stabrbm.rbm.trained import TrainedState
-from stabrbm.vmc import features, sector, symmetry
-from stabrbm.vmc.sources import NUM_CHAINS
-from stabrbm.vmc.starts import Start
+from stabrbm.vmc.design import features, symmetry
+from stabrbm.vmc.design.starts import Start
+from stabrbm.vmc.sampling import sector
+from stabrbm.vmc.sampling.sources import NUM_CHAINS
 
 # Defaults, for real parameters. A complex one counts as two.
 _FILTERS = 12

@@ -1,0 +1,1 @@
+"""Steps of stochastic reconfiguration, and the race between starts."""

@@ -1,0 +1,1 @@
+"""From a Hamiltonian to the networks that start the descent."""

@@ -1,0 +1,1 @@
+"""The compiled kernels, their tables and threads, and the linear algebra of a step."""

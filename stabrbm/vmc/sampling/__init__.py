@@ -1,0 +1,1 @@
+"""Averages over configurations: by Markov chains or by exact sums, with their errors."""
