@@ -1,0 +1,53 @@
+"""What each released version saved still opens whole. The files in each folder were written by that version."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import stabrbm
+from stabrbm import make_hamiltonian
+
+
+@pytest.fixture
+def v1(tmp_path):
+    return shutil.copytree(Path(__file__).parent / "v1", tmp_path / "v1")
+
+
+def test_networks(v1):
+    toric, turned = stabrbm.load(v1 / "network.npz"), stabrbm.load(v1 / "turned.npz")
+    assert toric.logical_state == "r1" and toric.code.parameters["size"] == 3
+    assert toric.code.stabilizers == stabrbm.make_code("toric2d", size=3).stabilizers
+    assert set(turned.basis) == {"X", "Z"}
+    assert all(stabrbm.certify(rbm).ok and stabrbm.cross_check(rbm).ok for rbm in (toric, turned))
+
+
+def test_a_trained_state(v1):
+    vector = stabrbm.load(v1 / "trained.npz").state_vector()
+    energy = make_hamiltonian("cluster-ising", size=8, v=0.6).expectation(vector)
+    assert energy == pytest.approx(-8.426904082073074, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("toric2d", {"size": 2, "hx": 0.2, "hz": 0.1}),
+        ("five-qubit", {"hx": 0.2, "hy": 0.1}),
+        ("xcube", {"size": 2, "hz": 0.1}),
+    ],
+)
+def test_a_checkpoint_resumes(v1, name, parameters):
+    """It holds only a hash of its networks, so this fails if the solver or the design has changed them."""
+    seen, options = [], {"filters": 1, "max_steps": 4, "samples": 64}
+    path = v1 / f"checkpoint-{name}.npz"
+    stabrbm.train(make_hamiltonian(name, **parameters), checkpoint=path, callback=seen.append, **options)
+    assert seen[0].done == 4
+
+
+def test_a_sweep_opens_and_resumes(v1):
+    assert not stabrbm.load_sweep(v1 / "sweep").is_complete
+    seen, options = [], {"filters": 1, "max_steps": 5, "output": v1 / "sweep"}
+    result = stabrbm.sweep("cluster-ising", size=6, v="0.5:1:2", callback=seen.append, **options)
+    assert len(seen) == 1 and result.is_complete
+    np.testing.assert_allclose(result["energy"], [-6.211923887522021, -7.077665665819623], rtol=1e-6)
