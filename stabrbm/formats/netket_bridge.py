@@ -1,20 +1,19 @@
-"""States and Hamiltonians to NetKet, and NetKet's RBMs back.
+"""States and Hamiltonians to NetKet, and states back.
 
 On any Hilbert space, |0> is the first of its `local_states`, as it is for NetKet's own Pauli strings.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
 from stabrbm._extras import require
-from stabrbm._limits import require_memory
-from stabrbm._types import Array, Csr
+from stabrbm._types import Csr
 from stabrbm.algebra import gf2
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.errors import StabrbmError
+from stabrbm.formats import netket_models
 from stabrbm.formats.files.pauli_lists import dense_letters
 from stabrbm.rbm import basis as bases
 from stabrbm.rbm import measurements
@@ -49,10 +48,7 @@ def to_netket(
         raise StabrbmError(
             "NetKet sees only the network's own spins, so pass basis=network.basis here and with each Hamiltonian"
         )
-    if isinstance(source, RBM):
-        model, parameters = _plain_model(source, *_spin_map(hilbert))
-    else:
-        model, parameters = _feature_model(source, hilbert)
+    model, parameters = netket_models.model_of(source, hilbert)
     sampler = options.pop("sampler", None) or netket_sampler(source, hilbert)
     # NetKet ignores `seed` beside given parameters, so it goes to the sampler.
     options.setdefault("sampler_seed", options.pop("seed", None))
@@ -78,39 +74,32 @@ def netket_sampler(state: RBM | TrainedState, hilbert: Any = None, **options: An
         moves, starts = state.ansatz.moves, state.chains < 0
     if not moves.shape[0]:
         moves = gf2.zeros(1, hilbert.size)
-    return nk.sampler.MetropolisSampler(hilbert, StabilizerRule(_dense(moves), starts), **options)
+    return nk.sampler.MetropolisSampler(hilbert, StabilizerRule(netket_models.dense(moves), starts), **options)
 
 
-def from_netket(state: Any, *, code: StabilizerCode | None = None, basis: str | None = None) -> RBM:
-    """The network of an `MCState` or a `FullSumState` whose model is NetKet's `RBM` or `RBMSymm`.
+def from_netket(state: Any, *, code: StabilizerCode | None = None, basis: str | None = None) -> RBM | TrainedState:
+    """The network of an `MCState` or a `FullSumState`.
 
-    Its `log_amplitude` equals the state's `log_value`, up to multiples of 2 pi i.
+    NetKet's `RBM` and `RBMSymm` give an `RBM` with this `code` and `basis`. Its `log_amplitude` equals the state's
+    `log_value`, up to multiples of 2 pi i. The model that `to_netket` makes of a `TrainedState` gives a `TrainedState`
+    again, in the basis that it had, with dense, complex and untied parameters.
     """
     nk = require("netket", extra="netket")
+    from stabrbm.formats.netket_parts import FeatureRBM
+
     model = getattr(state, "model", state)
-    if not hasattr(state, "hilbert") or type(model) not in (nk.models.RBM, nk.models.RBMSymm):
-        raise StabrbmError(f"from_netket takes a state whose model is RBM or RBMSymm, not {type(model).__name__}")
+    if not hasattr(state, "hilbert") or type(model) not in (nk.models.RBM, nk.models.RBMSymm, FeatureRBM):
+        raise StabrbmError(
+            f"from_netket takes a state whose model is RBM, RBMSymm or one from to_netket, not {type(model).__name__}"
+        )
+    hilbert = _checked_hilbert(state.hilbert, state.hilbert.size)
+    if type(model) is FeatureRBM:
+        if basis is not None and bases.checked(basis, hilbert.size) != model.source.basis:
+            raise StabrbmError("this state was exported in another basis, which it remembers: leave basis= out")
+        return netket_models.trained_state_of(model.source, state.parameters["rbm"])
     if model.activation is not nk.nn.activation.log_cosh:
         raise StabrbmError("the model's activation is not log_cosh, so it is no restricted Boltzmann machine")
-    size = state.hilbert.size
-    centre, step = _spin_map(_checked_hilbert(state.hilbert, size))
-    layer = state.parameters["Dense"]
-    kernel = np.asarray(layer["kernel"], complex)
-    if type(model) is nk.models.RBMSymm:
-        symmetries = np.asarray(model.symmetries)
-        weights = kernel[:, 0][:, symmetries].reshape(-1, size)
-        hidden = np.repeat(layer.get("bias", np.zeros(len(kernel))), len(symmetries))
-    else:
-        weights, hidden = kernel.T, layer.get("bias", 0)
-    visible = np.broadcast_to(np.asarray(state.parameters.get("visible_bias", 0), complex), size)
-    return RBM(
-        step * visible,
-        np.asarray(hidden) + centre * weights.sum(axis=1),
-        step * weights,
-        log_constant=complex(centre * visible.sum()) - len(weights) * math.log(2),
-        code=code,
-        basis=basis,
-    )
+    return netket_models.network_of(model, state.parameters, hilbert, code=code, basis=basis)
 
 
 def _size(source: RBM | TrainedState | Hamiltonian) -> int:
@@ -128,42 +117,6 @@ def _checked_hilbert(hilbert: Any, size: int) -> Any:
     ):
         raise StabrbmError(f"the Hilbert space must be Qubit({size}) or an unconstrained Spin(1/2, {size}): {hilbert}")
     return hilbert
-
-
-def _spin_map(hilbert: Any) -> tuple[float, float]:
-    """NetKet's value for our spin s is centre + step * s."""
-    zero, one = map(float, hilbert.local_states)
-    return (zero + one) / 2, (zero - one) / 2
-
-
-def _dense(matrix: Csr) -> Array:
-    num_rows, num_columns = matrix.shape
-    require_memory(
-        3 * matrix.dtype.itemsize * num_rows * num_columns, f"NetKet's dense {num_rows:,} by {num_columns:,} table"
-    )
-    dense: Array = matrix.toarray()
-    return dense
-
-
-def _plain_model(rbm: RBM, centre: float, step: float) -> tuple[Any, dict[str, Any]]:
-    weights = _dense(rbm.weights) / step
-    hidden = rbm.hidden_bias - centre * weights.sum(axis=1)
-    if not rbm.num_hidden:  # flax has no empty layer, and this neuron is a constant
-        weights, hidden = np.zeros((1, rbm.num_visible), complex), np.zeros(1, complex)
-    # NetKet rounds alpha * N down, which may lose a neuron to floating point.
-    alpha = len(hidden) / rbm.num_visible
-    alpha = alpha if int(alpha * rbm.num_visible) == len(hidden) else math.nextafter(alpha, math.inf)
-    model = require("netket", extra="netket").models.RBM(alpha=alpha, param_dtype=complex)
-    return model, {"Dense": {"kernel": weights.T, "bias": hidden}, "visible_bias": rbm.visible_bias / step}
-
-
-def _feature_model(state: TrainedState, hilbert: Any) -> tuple[Any, dict[str, Any]]:
-    from stabrbm.formats.netket_parts import FeatureRBM
-
-    ansatz, hashable = state.ansatz, require("netket", extra="netket").utils.HashableArray
-    inner, parameters = _plain_model(state.network, 0, 1)
-    tables = _dense(ansatz.features[:-1]), _dense(ansatz.constraints), ansatz.parities
-    return FeatureRBM(inner, *map(hashable, tables), float(hilbert.local_states[0])), {"rbm": parameters}
 
 
 def _moves(rbm: RBM) -> Csr:

@@ -1,5 +1,6 @@
-"""The classes that NetKet runs. Importing this module imports NetKet, so only `netket_bridge` does, on demand."""
+"""The classes that NetKet runs. Importing this module imports NetKet, so that is done only on demand."""
 
+import dataclasses
 from typing import Any
 
 import jax
@@ -44,6 +45,8 @@ class FeatureRBM(linen.Module):  # type: ignore[misc]
     parities: Any
     zero: float
     """The local state that stands for |0>."""
+    source: Any = dataclasses.field(default=None, compare=False, repr=False)
+    """The `TrainedState` that was exported, for the way back. Equal models share JAX's compiled code regardless."""
 
     def __call__(self, spins: Any) -> Any:
         bits = (spins != self.zero).astype(float)

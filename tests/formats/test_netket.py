@@ -5,6 +5,7 @@ import stabrbm
 from stabrbm import RBM, Hamiltonian, StabrbmError
 
 nk = pytest.importorskip("netket")
+jax = pytest.importorskip("jax")
 
 SPACES = {
     "qubit": nk.hilbert.Qubit,
@@ -83,6 +84,22 @@ def test_a_trained_state_with_features_and_constraints():
     assert_same_state(state, trained.state_vector())
     energy = state.expect(stabrbm.to_netket(h, state.hilbert))
     assert abs(energy.mean - h.expectation(trained.state_vector())) < 5 * energy.error_of_mean + 1e-9
+
+
+def test_a_trained_state_comes_back_with_new_parameters(tmp_path):
+    h = Hamiltonian.from_code(stabrbm.make_code("toric2d", size=2), hz=0.3)
+    trained = stabrbm.train(h, steps=0, start="exact", basis="Z" * 7 + "X").state
+    state = stabrbm.to_netket(trained, SPACES["inverted"](8), basis=trained.basis)
+    rng = np.random.default_rng(0)
+    state.parameters = jax.tree.map(lambda p: p + rng.normal(0, 0.05, (*p.shape, 2)) @ [1, 1j], state.parameters)
+    stabrbm.from_netket(state).save(tmp_path / "back.npz")
+    back = stabrbm.load(tmp_path / "back.npz")
+    energy = mean(state, stabrbm.to_netket(h, state.hilbert, basis=trained.basis)).real
+    assert h.expectation(back.state_vector()) == pytest.approx(energy)
+    assert stabrbm.measure(back, h).mean == pytest.approx(energy)
+    assert abs(energy - stabrbm.measure(trained, h).mean) > 0.01
+    with pytest.raises(StabrbmError, match="another basis"):
+        stabrbm.from_netket(state, basis="Y" * 8)
 
 
 @pytest.mark.parametrize(("space", "biases"), [(SPACES["qubit"], True), (SPACES["inverted"], False)])
