@@ -1,6 +1,7 @@
 """`as_code`: a code from whatever object another library keeps one in."""
 
 import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,7 +12,7 @@ from stabrbm.algebra import gf2
 from stabrbm.algebra.pauli import PauliTable
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.graphs import graph_code, is_networkx
-from stabrbm.errors import StabrbmError
+from stabrbm.errors import StabrbmError, excerpt
 from stabrbm.formats.files.pauli_lists import looks_like_paulis, read_paulis
 from stabrbm.formats.files.stim_circuits import circuit_code
 from stabrbm.formats.reader import read_code
@@ -47,6 +48,8 @@ def as_code(source: Any) -> StabilizerCode:
     if _is_path(source):
         return read_code(source)
     if isinstance(source, str):
+        if re.fullmatch(r"[a-z][\w-]*", source) and not looks_like_paulis(source):
+            raise StabrbmError(f"{excerpt(source)} is no Pauli string or file: for a family, call stabrbm.make_code")
         return read_paulis(source, None)
     if not isinstance(source, Iterable) or getattr(source, "ndim", 1) != 1:
         raise StabrbmError(

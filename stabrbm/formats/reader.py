@@ -23,9 +23,10 @@ from stabrbm.formats.files import (
     stim_circuits,
 )
 from stabrbm.formats.files.matrix import Matrix
-from stabrbm.formats.files.text import declares_binary_field, plain, without_comments
+from stabrbm.formats.files.text import declares_binary_field, plain, without_comments, without_pandas_labels
 from stabrbm.formats.readings import LAYOUTS, ORIENTATIONS, code_of_one, code_of_pair
 from stabrbm.formats.roles import in_xz_order, named_role
+from stabrbm.rbm.loading import load
 
 _CHOICES: dict[str, Collection[str]] = {
     "format": detect.FORMATS,
@@ -49,6 +50,7 @@ def read_code(*paths: FilePath, **options: Any) -> StabilizerCode:
     """Read a code from one file, or from the X checks and the Z checks in two. Time is near linear in their size.
 
     The formats are Pauli lists, MatrixMarket, alist, .npz, .npy, 0/1 text, Stim circuits, edge lists and graph6.
+    A saved network gives its code.
     Where a file allows several readings, the only valid one is taken and named in `code.notes`. If more than one
     is valid, the error names the option that settles it:
 
@@ -68,10 +70,7 @@ def read_code(*paths: FilePath, **options: Any) -> StabilizerCode:
         files, notes = in_xz_order(files, chosen.order)
     elif chosen.order:
         raise StabrbmError(f"order={chosen.order} is for a pair of files; for one matrix, say layout={chosen.order}")
-    contents = []
-    for file in files:
-        with reading(file, "a code"):
-            contents.append(_read_file(file, chosen))
+    contents = [_saved_code(file) if arrays.is_saved_state(file) else _read_file(file, chosen) for file in files]
     with reading(" and ".join(map(str, files)), "a code"):
         code = _assemble(files, contents, chosen)
     code.notes = (*notes, *code.notes)
@@ -92,10 +91,18 @@ def _checked_options(options: dict[str, Any]) -> _Options:
     return _Options(**given, num_qubits=None if count is None else int(count))
 
 
+def _saved_code(path: Path) -> StabilizerCode:
+    code = getattr(load(path), "code", None)
+    if not isinstance(code, StabilizerCode):
+        raise StabrbmError(f"{path} is a saved state that holds no code")
+    code.notes = (f"{path} is a saved network: its code was read, and not its weights",)
+    return code
+
+
 def _read_file(path: Path, options: _Options) -> StabilizerCode | list[Matrix]:
-    size = path.stat().st_size
-    arrays.require_bytes(size, "a file")
-    with path.open("rb") as file:
+    with reading(path, "a code"), path.open("rb") as file:
+        size = path.stat().st_size
+        arrays.require_bytes(size, "a file")
         start = file.peek(6)
         if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             return arrays.read_archive(path)
@@ -103,11 +110,11 @@ def _read_file(path: Path, options: _Options) -> StabilizerCode | list[Matrix]:
             return arrays.read_array(path)
         with io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace") as stream:
             text = stream.read(None if size else _MAX_PIPED)  # a pipe has no size
-    if not size and len(text) == _MAX_PIPED:
-        raise TooLargeError(f"a stream of over {_MAX_PIPED:,} characters is too large: save it to a file")
-    if "\0" in text:
-        raise StabrbmError("it is binary, and only NumPy's .npy and .npz are read as such: save it as UTF-8 text")
-    return _read_text(plain(text), path.suffix, options)
+        if not size and len(text) == _MAX_PIPED:
+            raise TooLargeError(f"a stream of over {_MAX_PIPED:,} characters is too large: save it to a file")
+        if "\0" in text:
+            raise StabrbmError("it is binary, and of such files only .npy and .npz are read: save it as UTF-8 text")
+        return _read_text(without_pandas_labels(plain(text)), path.suffix, options)
 
 
 def _read_text(text: str, suffix: str, options: _Options) -> StabilizerCode | list[Matrix]:

@@ -141,6 +141,18 @@ def test_lists_text_matrices_and_paths(tmp_path):
     for source in (3, np.eye(2), "missing.txt"):
         with pytest.raises(StabrbmError, match="cannot"):
             as_code(source)
+    with pytest.raises(StabrbmError, match="make_code"):
+        as_code("toric2d")
+
+
+def test_a_saved_network_gives_its_code(tmp_path):
+    code = as_code("XX, -ZZ")
+    stabrbm.solve(code).save(path := tmp_path / "state.npz")
+    assert as_code(path).stabilizers == code.stabilizers
+    assert "not its weights" in as_code(path).notes[0]
+    stabrbm.RBM([0.1], [0.2], [[0.3]]).save(path)
+    with pytest.raises(StabrbmError, match="holds no code"):
+        as_code(path)
 
 
 def test_qldpc():

@@ -26,6 +26,8 @@ def require_bytes(size: int, what: str) -> None:
 def is_saved_state(path: FilePath) -> bool:
     """Whether a file looks like one that stabrbm saved, going by the names in it."""
     try:
+        if not Path(path).is_file():  # a pipe can be opened only once
+            return False
         with zipfile.ZipFile(path) as archive:
             return {"format.npy", "version.npy", "metadata.npy"} <= set(archive.namelist())
     except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
@@ -44,8 +46,6 @@ def read_archive(path: Path) -> list[Matrix]:
     require_bytes(sum(member.file_size for member in members), "the unpacked archive")
     if not all(member.filename.endswith(".npy") for member in members):
         raise StabrbmError("it is a zip archive, but not NumPy's; a spreadsheet must be saved as CSV")
-    if is_saved_state(path):
-        raise StabrbmError("it is a saved network, not a check matrix: open it with stabrbm.load")
     arrays = read_npz(path)
     if "format" in arrays:
         del arrays

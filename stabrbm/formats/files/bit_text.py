@@ -24,7 +24,7 @@ _PUNCTUATION = " \t\n,;|[](){}\"'"
 _DROP = str.maketrans("", "", _PUNCTUATION)
 _TO_SPACES = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
 _CODETABLES = re.compile(r"(?is)stabilizer matrix:(.*?)(?:last modified|\Z)")
-_SECTION = re.compile(r"(?im)^[ \t#%/]*+H_?([xz])[ \t]*+(?:[:=]|$)")
+_SECTION = re.compile(r"(?im)^[ \t#%/]*+(?:H_?|(?=.-type))([xz])(?:-type parity checks)?[ \t]*+(?:[:=]|$)")
 _BRACKETED = re.compile(r"\[([^\[\]]*+)\]")
 _SPACED_DIGITS = re.compile(r"\d +\d")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
@@ -32,7 +32,7 @@ _LISTED_ROWS = re.compile(r"""[\s\["']*+[01|]{2,}+(?:["']?\s*+[,;][\s"']*+[01|]{
 
 
 def split_sections(text: str) -> list[str]:
-    """The parts under the headings Hx and Hz, in that order, or else the whole text. Call it with comments in."""
+    """The parts under the headings Hx and Hz, or qLDPC's, in that order; or else the whole text. Leave comments in."""
     if "x" not in text and "X" not in text:
         return [text]
     headings = list(_SECTION.finditer(text))
@@ -70,8 +70,9 @@ def _span(text: str, start: int, end: int) -> str:
 def _split_rows(text: str) -> _Rows:
     if _LISTED_ROWS.fullmatch(text):  # such as ["1100", "0011"]
         return [(number, row) for number, line in numbered_lines(text) for row in re.split("[,;]", line)]
-    if text.count("[") > 1:
-        return _bracketed_rows(text)
+    for opening, closing in ("[]", "{}", "()"):  # NumPy's rows, Mathematica's, and tuples
+        if text.count(opening) > 1:
+            return _bracketed_rows(text.replace(opening, "[").replace(closing, "]"))
     lines = list(enumerate(text.split("\n"), 1))
     if ";" in text and ("[" in text or _SPACED_DIGITS.search(text)):  # MATLAB ends a row with a semicolon
         return [(number, row) for number, line in lines for row in line.split(";")]
@@ -116,6 +117,8 @@ def _row_bits(line: int, row: str) -> Array:
 
 
 def _value(word: str) -> int | None:
+    if word == ".":  # GAP's zero
+        return 0
     try:
         return None if word.isdigit() and len(word) > 1 else {0.0: 0, 1.0: 1}.get(float(word))
     except ValueError:

@@ -15,7 +15,7 @@ from stabrbm.formats.files.text import at_line, erased, line_of, without_python,
 
 _VERTEX = r"(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?+(?:[eE]\+?[0-9]{1,2})?+"
 _NUMBERED_EDGE = re.compile(rf"""[\s\[("]*+{_VERTEX}[-\s,;"]++{_VERTEX}[\s\])",;]*+""")
-_ATTRIBUTES = re.compile(r"(?m)[ \t]\{[^{}\n]*+\}[ \t]*+$")
+_ATTRIBUTES = re.compile(r"(?m)[ \t,]\{(?! *\d)[^{}\n]*+\}[ \t]*+$")
 _TUPLE = re.compile(r"[\])][ \t]*+,")
 _WORD = re.compile(r"""[^\s,;"'\[\]()]+""")
 _DASH = re.compile(r"(?<=\d)[ \t]?--?[ \t]?(?=\d)")
@@ -100,7 +100,9 @@ def _labelled_graph(pairs: str, num_qubits: int | None, *, declared: bool) -> St
     ends = np.array(edges, object)
     if not declared and (numbers := set(filter(_NUMBER.fullmatch, set(ends.flat)))):
         is_number = np.vectorize(numbers.__contains__)(ends)
-        _require(pairs, is_number, "{} is no number; if it is a label, say format=edges")
+        _require(
+            pairs, is_number, "{} is no number: remove it if it is a heading, and say format=edges if it is a label"
+        )
     _require_no_loops(pairs, ends)
     return graph_code(edges=edges, num_qubits=num_qubits)
 

@@ -15,7 +15,8 @@ _TYPOGRAPHY = str.maketrans(
 )
 _PYTHON = re.compile(
     r"\b(?:stim\.)?PauliString(?=\()|\b(?:np\.|numpy\.)?array(?=\()|\bdtype=[\w.]+"
-    r"|^[ \t]*+[A-Za-z_]\w*+[ \t]*=(?=[ \t]*(?:[\[({]|np\.|numpy\.|array))",
+    r"|\bGF(?=\(\[)|\border=2(?=\))"
+    r"|^[ \t]*+[A-Za-z_]\w*+[ \t]*=(?=[ \t]*(?:[\[({]|np\.|numpy\.|array|GF\(\[))",
     re.MULTILINE,
 )
 _FIELD = re.compile(r"\bfield\s*(?:[:=]\s*|(?=GF))((?:GF|F|Z)?_?\(?\d[\d^,]*\)?)", re.IGNORECASE)
@@ -25,6 +26,7 @@ _DATA = re.compile(r"\b(?:[IXYZ_]{2,}|[XYZ]\d+|[01]{3,}|(?i:nan|inf|true|false))
 _NUMBER_CELL = re.compile(r'(?:^|[,;\t])[ "]*\d+[ "]*(?:$|[,;\t])|\d \d+$')
 _PARAMETERS = re.compile(r"\[\[[\d, ]+\]\]")
 _CODE_NAME = re.compile(r"\[\[ *(?:[2-9]|[1-9]\d+) *, *\d+ *(?:, *\d+ *)?\]\](?: *code)?:?")  # unlike a matrix, n > 1
+_VARIABLE = re.compile(r"[A-Za-z]\w* =")  # MATLAB prints this above a value
 _EMPTY_CELL = re.compile(r'(?m)(?:^|[,;\t]) *+[,;\t] *+[\w"]')
 CELL_END = re.compile(r"[,;\t]")
 _MAX_TITLES = 8
@@ -75,6 +77,20 @@ def without_python(text: str) -> str:
     return erased(_PYTHON, text, marks="(=")
 
 
+def without_pandas_labels(text: str) -> str:
+    """Drop what `DataFrame.to_csv` adds: a header 0,1,2,... or a header with an empty corner over an index 0,1,..."""
+    if not text.startswith((",", "0,1,2")):
+        return text
+    header, *rows = text.rstrip().split("\n")
+    corner, *names = header.rstrip().split(",")
+    if corner:
+        is_numbered = names == [str(column + 1) for column in range(len(names))]
+        return text[len(header) :] if is_numbered else text
+    cells = [row.partition(",") for row in rows]
+    is_indexed = [index for index, _, _ in cells] == [str(row) for row in range(len(rows))]
+    return "".join(f"\n{rest}" for _, _, rest in cells) if rows and is_indexed and all(names) else text
+
+
 def without_titles(text: str) -> tuple[str, list[str]]:
     """Blank the lines of prose above the data, and give a note for each. A line that may hold data stays."""
     titles: dict[int, str] = {}
@@ -91,7 +107,7 @@ def without_titles(text: str) -> tuple[str, list[str]]:
 
 def _is_prose(line: str) -> bool:
     words = _PARAMETERS.sub("", line[:1000])
-    if _CODE_NAME.fullmatch(line):
+    if _CODE_NAME.fullmatch(line) or _VARIABLE.fullmatch(line):
         return True
     return len(_PROSE.findall(words)) >= 3 and not ("#" in words or _DATA.search(words) or _NUMBER_CELL.search(words))
 
