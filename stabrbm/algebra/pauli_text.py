@@ -124,7 +124,7 @@ class _Factors:
             return np.zeros(x.shape[0], np.uint8)
         # A Y is i X Z, and each X changes the sign as it passes a Z that came earlier on its qubit.
         has_x, has_z = self.x[order], self.z[order]
-        earlier = np.cumsum(has_z) - has_z
+        earlier: Array = np.cumsum(has_z) - has_z
         earlier -= np.maximum.accumulate(earlier * is_first)
         phases: Array = np.bincount(self.rows, has_x * (has_z + 2 * earlier) % 4) - gf2.overlaps(x, z)
         return (phases % 4).astype(np.uint8)

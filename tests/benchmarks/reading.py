@@ -1,6 +1,6 @@
-"""Every reader and writer, at three sizes: python -m tests.benchmarks.reading [--quick] [WORD...]
+"""Every reader and writer: python -m tests.benchmarks.reading [QUBITS...] [WORD...]
 
-Words pick the rows whose names hold one of them, and --quick leaves out the largest size. In brackets is the time of
+Numbers replace the three sizes, and words pick the rows whose names hold one of them. In brackets is the time of
 a peer over ours. A peer only parses, while `read_code` also checks that the generators fix a state.
 """
 
@@ -20,7 +20,7 @@ from tests.benchmarks import inputs
 from tests.benchmarks.timing import best_time, duration, print_table
 
 SIZES = (500, 5000, 100_000)  # qubits
-DENSE_UP_TO = 5000
+SMALL_UP_TO = 5000
 
 
 class Case:
@@ -28,7 +28,10 @@ class Case:
 
     def __init__(self, size, folder):
         self.size, self.folder = size, folder
-        self.code = StabilizerCode(inputs.entangled_toric(round((size / 2) ** 0.5)))
+
+    @cached_property
+    def code(self):
+        return StabilizerCode(inputs.entangled_toric(round((self.size / 2) ** 0.5)))
 
     @cached_property
     def css(self):
@@ -134,15 +137,14 @@ def lifted_product(case):
     return lambda: stabrbm.solve(stabrbm.read_code(*paths)), None
 
 
-# Each gives our job and a peer's. Stim's objects are dense, so as a peer it stops where the dense jobs do.
-SPARSE = {
+# Each gives our job and a peer's. Of the peers, only SciPy is timed on the large inputs.
+AT_ANY_SIZE = {
     "read .mtx pair": partial(read_pair, ".mtx", io.mmwrite, partial(io.mmread, spmatrix=False)),
     "read .npz pair": partial(read_pair, ".npz", sparse.save_npz, sparse.load_npz),
     "read .alist pair": partial(read_pair, ".alist", write_alist, None),
     "read sparse Pauli text": partial(read_paulis, "sparse"),
     "read edges, 10 a qubit": partial(read_graph, "g.txt", partial(nx.write_edgelist, data=False), nx.read_edgelist),
     "read networkx's edges": partial(read_graph, "g.edgelist", nx.write_edgelist, nx.read_edgelist),
-    "read sparse6": partial(read_graph, "g.s6", nx.write_sparse6, nx.read_sparse6),
     "read Stim circuit": read_circuit,
     "from_paulis, sparse text": partial(from_text, "sparse"),
     "from_stim, circuit": from_circuit,
@@ -152,9 +154,10 @@ SPARSE = {
     "write .mtx": write_matrix,
     "to_stim_circuit": lambda case: (partial(stabrbm.to_stim_circuit, case.rbm), None),
 }
-DENSE = {
+SMALL_ONLY = {
     "read 0/1 text pair": partial(read_pair, ".txt", lambda path, m: np.savetxt(path, m.toarray(), "%d"), np.loadtxt),
     "read .npy pair": partial(read_pair, ".npy", lambda path, matrix: np.save(path, matrix.toarray()), np.load),
+    "read sparse6": partial(read_graph, "g.s6", nx.write_sparse6, nx.read_sparse6),
     "read dense Pauli text": partial(read_paulis, "dense"),
     "from_paulis, dense text": partial(from_text, "dense"),
     "from_paulis, stim.PauliString": from_objects,
@@ -167,8 +170,8 @@ DENSE = {
 
 
 def cell(name, prepare, case):
-    large = case.size > DENSE_UP_TO
-    if large and name in DENSE:
+    large = case.size > SMALL_UP_TO
+    if large and name in SMALL_ONLY:
         return ""
     job, peer = prepare(case)
     repeats = 1 if large else 3
@@ -179,13 +182,13 @@ def cell(name, prepare, case):
 
 
 def main(arguments):
-    words = [word for word in arguments if word != "--quick"]
-    sizes = SIZES[:-1] if "--quick" in arguments else SIZES
+    words = [word for word in arguments if not word.isdigit()]
+    sizes = [int(word) for word in arguments if word.isdigit()] or SIZES
     with tempfile.TemporaryDirectory() as folder:
         cases = [Case(size, Path(folder)) for size in sizes]
         rows = (
             [name, *(cell(name, prepare, case) for case in cases)]
-            for name, prepare in (SPARSE | DENSE).items()
+            for name, prepare in (AT_ANY_SIZE | SMALL_ONLY).items()
             if not words or any(word in name for word in words)
         )
         print_table(["job", *(f"{size:,} qubits" for size in sizes)], rows)

@@ -33,7 +33,7 @@ _NEXT_SIGNED = re.compile(r"(?<=[\w])[ \t]++(?=[+-][\w])")
 _SUBSCRIPT = re.compile(r"(?<=[A-Za-z])_(?=\d)")
 _CELL = re.compile(r"[+-]?[IXYZixyz_]|[+-]")
 _FACTOR = re.compile(r"[IXYZixyz]\d+")
-_SPARSE = re.compile(r"[-+i\s]*+[A-Za-z]?_?\d")  # how such a string starts
+_SPARSE = re.compile(r"\D{0,15}+\d")  # a digit comes early or never
 _IMAGINARY = re.compile(r"[+-]?\s*i\s*[IXYZ_][^ixyz]*")
 _PAULI_LINE = re.compile(r"""[-+*\s\d,;"'(){}\[\]<>]*+[IXYZixyz_][-+*\s\d,;"'(){}\[\]<>IXYZixyz_]*+""")
 

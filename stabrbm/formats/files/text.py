@@ -27,6 +27,7 @@ _NUMBER_CELL = re.compile(r'(?:^|[,;\t])[ "]*\d+[ "]*(?:$|[,;\t])|\d \d+$')
 _PARAMETERS = re.compile(r"\[\[[\d, ]+\]\]")
 _CODE_NAME = re.compile(r"\[\[ *(?:[2-9]|[1-9]\d+) *, *\d+ *(?:, *\d+ *)?\]\](?: *code)?:?")  # unlike a matrix, n > 1
 _VARIABLE = re.compile(r"[A-Za-z]\w* =")  # MATLAB prints this above a value
+_PANDAS_START = re.compile(r'"*(?:[,;\t][ "]*\w|0"?([,;\t])[ "]*1"?\1[ "]*2)')
 _EMPTY_CELL = re.compile(r'(?m)(?:^|[,;\t]) *+[,;\t] *+[\w"]')
 CELL_END = re.compile(r"[,;\t]")
 _MAX_TITLES = 8
@@ -78,17 +79,23 @@ def without_python(text: str) -> str:
 
 
 def without_pandas_labels(text: str) -> str:
-    """Drop what `DataFrame.to_csv` adds: a header 0,1,2,... or a header with an empty corner over an index 0,1,..."""
-    if not text.startswith((",", "0,1,2")):
+    """Drop what `DataFrame.to_csv` adds: an index 0, 1, ... under an empty corner, and a header 0, 1, 2, ..."""
+    if not _PANDAS_START.match(text):
         return text
-    header, *rows = text.rstrip().split("\n")
-    corner, *names = header.rstrip().split(",")
-    if corner:
-        is_numbered = names == [str(column + 1) for column in range(len(names))]
-        return text[len(header) :] if is_numbered else text
-    cells = [row.partition(",") for row in rows]
-    is_indexed = [index for index, _, _ in cells] == [str(row) for row in range(len(rows))]
-    return "".join(f"\n{rest}" for _, _, rest in cells) if rows and is_indexed and all(names) else text
+    lines = text.replace('"', "").split("\n")
+    corner, *names = CELL_END.split(lines[0].replace(" ", "").rstrip(",;\t"))
+    if not corner:
+        rows = [CELL_END.split(line, maxsplit=1) for line in lines]
+        if not _counts_up([row[0] for row in rows[1:] if "".join(row).strip(",; \t")]):
+            return text
+        lines = [row[-1] for row in rows]
+    if _counts_up([corner, *names] if corner else names):
+        lines[0] = ""
+    return "\n".join(lines)
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return bool(cells) and all(cell.strip() == str(index) for index, cell in enumerate(cells))
 
 
 def without_titles(text: str) -> tuple[str, list[str]]:
