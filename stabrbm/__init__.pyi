@@ -53,6 +53,7 @@ from .verify.stim_check import cross_check as cross_check
 from .vmc.measurement import measure as measure
 from .vmc.measurement import measure_all as measure_all
 from .vmc.measurement import renyi_entropy as renyi_entropy
+from .vmc.measurement import sample as sample
 from .vmc.observables import standard_observables as standard_observables
 from .vmc.observables import wilson_loop as wilson_loop
 from .vmc.result import Result as Result

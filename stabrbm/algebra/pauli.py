@@ -31,6 +31,8 @@ class PauliTable:
     x: Csr
     z: Csr
     signs: Array
+    is_known_consistent = False
+    """Whether the rows are known to fix some state, so that a code need not check them."""
 
     def __init__(self, x: Any, z: Any, signs: Any = None) -> None:
         self.x, self.z = gf2.from_matrix(x, "the X part"), gf2.from_matrix(z, "the Z part")

@@ -12,7 +12,7 @@ from stabrbm.cli.report import json_option, printable, show
 from stabrbm.registry.catalog import catalog
 from stabrbm.registry.comparison import network_sizes
 from stabrbm.registry.families import Family
-from stabrbm.registry.lookup import member
+from stabrbm.registry.lookup import FIELDS, member
 from stabrbm.registry.parameters import Parameter, recorded
 
 _SIZES = ("neurons_per_qubit", "weights_per_qubit", "largest_degree", "range")
@@ -23,10 +23,16 @@ class TakesFamily(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["stabrbm.arguments"] = list(args)
-        return super().parse_args(ctx, args)
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            key = error.option_name.lstrip("-").replace("-", "_")
+            if key in FIELDS or any(key in family.parameters for family in _named(ctx)):
+                raise click.UsageError(f"{key} is a parameter, not an option: write {key}=VALUE", ctx) from None
+            raise
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        named = [family for family in _readable() if family.name in ctx.meta.get("stabrbm.arguments", ())]
+        named = _named(ctx)
         for family in named:
             with formatter.section(f"Parameters of {family.name}"):
                 formatter.write_dl(_parameter_rows(family))
@@ -76,6 +82,10 @@ def codes(name: str | None, table: bool, check: bool, as_json: bool) -> None:
         click.echo("\n".join(map(printable, lines)))
     if check and name is None and stabrbm.plugin_problems():
         raise StabrbmError("some plugins could not be loaded, so they were not checked")
+
+
+def _named(ctx: click.Context) -> list[Family]:
+    return [family for family in _readable() if family.name in ctx.meta.get("stabrbm.arguments", ())]
 
 
 def _readable() -> list[Family]:

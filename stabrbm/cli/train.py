@@ -86,7 +86,11 @@ def training_options(command: Command) -> Command:
 @click.option("--threads", type=int, help="By default, all cores.")
 @click.option("--checkpoint", type=click.Path(dir_okay=False), help="Keep progress in this file, and resume from it.")
 @click.option("--measure", "paulis", multiple=True, metavar="PAULI", help="Also measure a string such as Z0*Z5.")
-@click.option("--exact/--no-exact", default=None, help="Compare with Lanczos. By default, up to 20 qubits.")
+@click.option(
+    "--exact/--no-exact",
+    default=None,
+    help="Compare with Lanczos over all sectors. By default, up to 20 qubits and without --logical.",
+)
 @click.option("-o", "--output", type=click.Path(dir_okay=False), help="Save the trained state to this .npz file.")
 @json_option
 def train(
@@ -121,7 +125,8 @@ def train(
         result.state.save(output)
     observables = stabrbm.measure_all(result.state, operators, seed=options["seed"], threads=options["threads"])
     fields = _describe(result) | {"seconds": round(seconds, 2), "saved": output}
-    if exact or (exact is None and h.num_qubits <= _CHEAP_QUBITS):
+    # Lanczos gives the lowest of all sectors, which says nothing of a chosen one.
+    if exact or (exact is None and h.num_qubits <= _CHEAP_QUBITS and options["logical"] is None):
         fields |= _comparison(result, options["threads"])
     _show(result, fields, observables, as_json=as_json)
 

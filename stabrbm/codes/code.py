@@ -56,8 +56,9 @@ class StabilizerCode:
         table = PauliTable.from_paulis(stabilizers)
         if table.num_qubits == 0:
             raise StabrbmError("a code needs at least one qubit, and no generator was given that acts on one")
-        require_commuting(table)
-        require_no_minus_identity(table)
+        if not table.is_known_consistent:
+            require_commuting(table)
+            require_no_minus_identity(table)
         self._adopt(table, logicals)
         self.name = name
         if coordinates is not None:
@@ -111,7 +112,9 @@ class StabilizerCode:
     @classmethod
     def from_stim(cls, source: Any, **options: Any) -> "StabilizerCode":
         """The state that a Stim tableau or circuit makes from all zeros, or that a simulator holds."""
-        return cls(circuits.stabilizers_of(source), **options)
+        table = circuits.stabilizers_of(source)
+        table.is_known_consistent = True
+        return cls(table, **options)
 
     @property
     def num_qubits(self) -> int:

@@ -14,6 +14,8 @@ from stabrbm.errors import StabrbmError
 
 def qubit_grids(lattice: Lattice) -> Array:
     """For each site of the unit cell, its qubits as an array with the lattice's shape."""
+    if not isinstance(lattice, Lattice):
+        raise StabrbmError(f"expected a Lattice, such as code.lattice, not {type(lattice).__name__}")
     return np.moveaxis(np.arange(lattice.num_qubits).reshape(*lattice.shape, -1), -1, 0)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from stabrbm._limits import require_memory
 from stabrbm._types import Array
 from stabrbm.algebra import gf2
 from stabrbm.algebra.pauli import Pauli, PauliTable
@@ -56,14 +57,19 @@ class Hamiltonian:
         return cls([complex(coefficient) for coefficient, _ in pairs], table)
 
     @classmethod
-    def from_code(cls, code: StabilizerCode, *, hx: float = 0.0, hy: float = 0.0, hz: float = 0.0) -> "Hamiltonian":
-        """-sum(generators) - sum over the qubits of (hx X + hy Y + hz Z)."""
+    def from_code(cls, code: StabilizerCode, *, hx: Any = 0.0, hy: Any = 0.0, hz: Any = 0.0) -> "Hamiltonian":
+        """-sum(generators) - sum over the qubits of (hx X + hy Y + hz Z). Each is a number, or one for each qubit."""
         if not isinstance(code, StabilizerCode):
             raise StabrbmError(f"expected a StabilizerCode, not {type(code).__name__}: see make_code and as_code")
         total = cls(-np.ones(len(code.stabilizers)), code.stabilizers)
         total.code, total.lattice = code, code.lattice
         for axis, strength in zip("XYZ", (hx, hy, hz), strict=True):
-            if _checked_number(strength, f"h{axis.lower()}"):
+            name = f"h{axis.lower()}"
+            if isinstance(strength, list | tuple | np.ndarray):
+                if np.array(strength, object).shape != (code.num_qubits,):
+                    raise StabrbmError(f"{name} must be a number, or one for each of the {code.num_qubits} qubits")
+                total -= cls([_checked_number(each, name) for each in strength], cls.field(axis, code.num_qubits).terms)
+            elif _checked_number(strength, name):
                 total += -strength * cls.field(axis, code.num_qubits)
         return total
 
@@ -101,6 +107,8 @@ class Hamiltonian:
 
     def expectation(self, vector: Any) -> float:
         """The mean in a little-endian state vector, which need not be normalised."""
+        if hasattr(vector, "log_amplitude"):
+            raise StabrbmError("this takes a state vector; for a network, call stabrbm.measure(network, hamiltonian)")
         vector = np.asarray(vector)
         if vector.shape != (2**self.num_qubits,):
             raise StabrbmError(f"a state of {self.num_qubits} qubits cannot have the shape {vector.shape}")
@@ -128,7 +136,10 @@ class Hamiltonian:
 
     __radd__ = __add__
 
-    def __mul__(self, factor: float) -> "Hamiltonian":
+    def __mul__(self, factor: "float | Hamiltonian") -> "Hamiltonian":
+        """By a number, or by an operator that commutes with this one, as in the square of a magnetisation."""
+        if isinstance(factor, Hamiltonian):
+            return self._product(factor)
         if not isinstance(factor, numbers.Number):
             return NotImplemented
         scale = _checked_number(factor, "the factor")
@@ -137,6 +148,22 @@ class Hamiltonian:
         scaled.code = self.code if scale > 0 else None
         scaled.lattice, scaled.observables = self.lattice, self.observables
         return scaled
+
+    def _product(self, other: "Hamiltonian") -> "Hamiltonian":
+        if other.num_qubits != self.num_qubits:
+            raise StabrbmError(f"cannot multiply Hamiltonians on {self.num_qubits} and {other.num_qubits} qubits")
+        require_memory(200 * len(self) * len(other), f"a product of {len(self):,} and {len(other):,} terms")
+        first, second = np.indices((len(self), len(other))).reshape(2, -1)
+        values = self.coefficients[first] * other.coefficients[second]
+        clash = self.terms.anticommutation(other.terms).toarray().ravel() > 0
+        # Terms that anticommute multiply to i times a Hermitian string, and those must all cancel.
+        real, imaginary = (
+            Hamiltonian(values[pairs], self.terms[first[pairs]].times(other.terms[second[pairs]], turns=turns))
+            for turns, pairs in enumerate((~clash, clash))
+        )
+        if np.abs(imaginary.coefficients).max(initial=0) > 1e-12 * np.abs(values).max(initial=0):
+            raise StabrbmError("the two operators do not commute, so their product would not be Hermitian")
+        return real
 
     __rmul__ = __mul__
     __array_ufunc__ = None  # a NumPy scalar on the left defers to __rmul__

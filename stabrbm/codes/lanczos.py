@@ -59,8 +59,10 @@ def lowest(operator: PauliSum) -> tuple[float, Array]:
         values, vectors = np.linalg.eigh(corner @ np.stack([operator.apply(row) for row in corner], axis=1))
         return float(values[0]), vectors[:, 0] @ corner
     require_memory((_BASIS + 10) * size * operator.dtype.itemsize, "exact diagonalisation")
-    shift = 2 * operator.bound  # ARPACK misses an eigenvalue of exactly zero
-    shifted = LinearOperator((size, size), lambda v: operator.apply(v) - shift * v.ravel(), dtype=operator.dtype)
+    # ARPACK misses an eigenvalue of exactly zero, and its tolerance has an absolute floor.
+    shifted = LinearOperator(
+        (size, size), lambda v: operator.apply(v) / operator.bound - 2 * v.ravel(), dtype=operator.dtype
+    )
     start = np.random.default_rng(0).standard_normal(size).astype(operator.dtype)
     with threadpool_limits(1, "blas"):  # the work is bound by memory, and waiting threads would spin
         _, vectors = eigsh(shifted, k=1, which="SA", v0=start, ncv=_BASIS, tol=1e-10)

@@ -22,7 +22,7 @@ from stabrbm.rbm.wavefunction import WaveFunction
 from stabrbm.rbm.weights import turned
 
 _ESTIMATE = "For an estimate by Monte Carlo, call stabrbm.measure(rbm, operator)"
-_CHAINS = "For Markov chains, call stabrbm.measure(rbm, operator), or stabrbm.to_netket(rbm).sample()"
+_CHAINS = "For Markov chains, call stabrbm.measure(rbm, operator) or stabrbm.sample(rbm, count)"
 _SWAP = "For the second Renyi entropy by Monte Carlo, call stabrbm.renyi_entropy(rbm, region)"
 _RATIOS = "Ratios from log_amplitude, and stabrbm.measure(rbm, operator), work at any size"
 _ONE_BASIS = "For exact networks of any size, call solve with the same basis for both"
@@ -126,7 +126,9 @@ class Queries(WaveFunction):
         return complex(log2_size * math.log(2), np.angle(phase))
 
     def _overlap(self, other: "Queries") -> tuple[float, complex]:
-        if not isinstance(other, Queries) or other.num_visible != self.num_visible:
+        if not isinstance(other, Queries):
+            raise StabrbmError(f"an overlap needs two RBMs, not {other!r}; numpy.vdot takes any two state vectors")
+        if other.num_visible != self.num_visible:
             raise StabrbmError(f"an overlap needs two networks of {self.num_visible} spins, but got {other!r}")
         if not (self.is_exact and other.is_exact and self.basis == other.basis):
             refusal = ("an overlap of networks that are not exact", _RATIOS)

@@ -28,10 +28,13 @@ def sample_bits(vector: Array, count: int, rng: np.random.Generator) -> Array:
     return bits_of(rng.choice(len(vector), count, p=np.abs(vector) ** 2), len(vector).bit_length() - 1)
 
 
-def entropy(vector: Array, inside: Array) -> float:
+def spectrum(vector: Array, inside: Array) -> Array:
+    """The eigenvalues of the reduced density matrix of the qubits where `inside` is set."""
     axes = np.flatnonzero(inside[::-1])  # the last axis is qubit 0
-    matrix = np.moveaxis(vector.reshape((2,) * len(inside)), axes.tolist(), range(len(axes))).reshape(
-        2 ** len(axes), -1
-    )
-    weights = np.linalg.svdvals(matrix) ** 2
+    tensor = np.moveaxis(vector.reshape((2,) * len(inside)), axes.tolist(), range(len(axes)))
+    return np.asarray(np.linalg.svdvals(tensor.reshape(2 ** len(axes), -1)) ** 2)
+
+
+def entropy(vector: Array, inside: Array) -> float:
+    weights = spectrum(vector, inside)
     return float(-weights[weights > 0] @ np.log(weights[weights > 0]))

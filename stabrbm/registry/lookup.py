@@ -107,5 +107,8 @@ def register(name: Any = None, build: Any = None, **extras: Any) -> Any:
         name, build = None, name
     if build is None:
         return lambda function: register(name, function, **extras)
+    options = {field.name for field in dataclasses.fields(CodeFamily)} - {"name", "build", "plugin"}
+    if unknown := extras.keys() - options:
+        raise StabrbmError(f"a family takes no option {min(unknown)!r}, only {', '.join(sorted(options))}")
     register(CodeFamily(getattr(build, "__name__", "") if name is None else name, build, **extras))
     return build

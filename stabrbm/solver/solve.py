@@ -52,6 +52,7 @@ def solve(
         raise StabrbmError(f"there is no method {method!r}: use one of {', '.join(get_args(Method))}")
     radius = whole_number(radius, "the radius")
     request = LogicalRequest.read(code, logical)
+    hint = "; basis='search' may give a far smaller one" if basis is None else ""
     if isinstance(basis, str) and basis == "search":
         basis, search = find_basis(code, radius)
     else:
@@ -71,6 +72,7 @@ def solve(
     else:
         draft, name, note = {"auto": problem.auto, "local": problem.local, "compact": problem.compact}[method]()
         weights = draft.signed().to_weights()
+        note += hint if name == "mixed" and search.found is None else ""
     if request.amplitudes is not None:
         weights = with_amplitudes(weights, code, basis, request.amplitudes)
         note += "; then the logical amplitudes"

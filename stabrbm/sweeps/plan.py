@@ -11,7 +11,7 @@ from stabrbm._types import Array
 
 DIRECTIONS = ("up", "down")
 FRESH = "fresh"
-"""In place of a direction, for a further training that carries nothing."""
+"""In place of a direction, for a training that carries nothing."""
 
 
 class Stop(NamedTuple):
@@ -75,6 +75,11 @@ class Plan:
             for line in self.lines
             for direction in self.directions
         ]
+
+    @property
+    def fresh_stops(self) -> list[Stop]:
+        """Both branches may stay in excited states, so each point is also trained afresh. At the ends they were."""
+        return [Stop(point, FRESH) for line in self.lines for point in line[1:-1]]
 
     def difference(self, other: "Plan") -> str | None:
         """How the two are different sweeps, if they are. What they are called does not count."""

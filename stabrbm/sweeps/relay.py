@@ -10,7 +10,6 @@ import numpy as np
 
 from stabrbm.errors import StabrbmError
 from stabrbm.registry.families import one_line
-from stabrbm.sweeps.doubts import fresh_stops
 from stabrbm.sweeps.executors import Pool
 from stabrbm.sweeps.grid import Grid, reason
 from stabrbm.sweeps.plan import DIRECTIONS, FRESH, Stop
@@ -35,11 +34,8 @@ class Relay:
 
     def run(self) -> Generator[None, None, None]:
         """Train all that the store lacks, failures included, and yield whenever one is stored."""
+        yield from self._run([[stop] for stop in self.grid.plan.fresh_stops])
         yield from self._run(self.grid.plan.branches)
-        tried: set[Stop] = set()
-        while stops := [stop for stop in fresh_stops(self.store) if stop not in tried]:
-            tried.update(stops)
-            yield from self._run([[stop] for stop in stops])
 
     def _run(self, branches: list[list[Stop]]) -> Generator[None, None, None]:
         unfinished = [branch for branch in map(_Branch, branches) if self._advance(branch)]

@@ -11,7 +11,6 @@ from stabrbm.errors import StabrbmError
 from stabrbm.plots import saving
 from stabrbm.rbm.trained import TrainedState
 from stabrbm.sweeps import table
-from stabrbm.sweeps.doubts import fresh_stops
 from stabrbm.sweeps.lines import Line, lines_in
 from stabrbm.sweeps.plan import Stop
 from stabrbm.sweeps.store import Folder, Store
@@ -61,9 +60,9 @@ class Sweep:
 
     @property
     def is_complete(self) -> bool:
-        """Whether no training is missing."""
-        branches = [*self._store.plan.branches, fresh_stops(self._store)]
-        return all(stop in self._store.visits for stops in branches for stop in stops)
+        """Whether no training has failed, and the branches, which come last, are through."""
+        stops = (stop for branch in self._store.plan.branches for stop in branch)
+        return not self._store.failures and all(stop in self._store.visits for stop in stops)
 
     @cached_property
     def _lines(self) -> list[Line]:

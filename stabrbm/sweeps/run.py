@@ -45,7 +45,7 @@ def sweep(
     callback: Callable[[Sweep], object] | None = None,
     **named: Any,
 ) -> Sweep:
-    """Train over a grid, carrying the weights up and down each line, and keep the lower branch at each point.
+    """Train each point of a grid afresh, and with weights carried up and down its line, and keep the lowest.
 
     `subject` is a registered model or code family, a `StabilizerCode` in the fields `hx`, `hy` and `hz`, or a
     function that returns a `Hamiltonian`. Its parameters come by keyword, or in `parameters` if an option has the
@@ -94,14 +94,13 @@ def _follow(relay: Relay, progress: bool, callback: Callable[[Sweep], object] | 
     from tqdm.auto import tqdm
 
     store, due = relay.store, 0.0
-    total = store.plan.size * len(store.plan.directions)
+    total = store.plan.size * len(store.plan.directions) + len(store.plan.fresh_stops)
     bar = tqdm(total=total, initial=len(store.visits), unit="training", smoothing=0, disable=not progress)
     with bar, contextlib.closing(relay.run()) as trainings:
         for _ in trainings:
             if store.path is not None and (began := time.monotonic()) >= due:
                 Sweep(store).to_csv(store.path / TABLE)
                 due = began + (time.monotonic() - began) / _TABLE_SHARE
-            bar.total = max(bar.total, bar.n + 1)  # fresh starts come on top
             bar.update()
             if callback is not None:
                 callback(Sweep(store))

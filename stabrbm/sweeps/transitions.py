@@ -19,6 +19,7 @@ _MINOR = 0.25  # the same for every further peak, of the greatest height
 _QUIET = 0.03  # neighbours are merged until the curvature's noise is below this share of its spread
 _FEWEST = 6  # points that merging must leave
 _DRAWS = 200
+_ROUNDING = 1e-8  # of an energy
 _SHARP, _BLUNT = 0.1, 0.3  # the errors of the two ways to place a peak on exact data, in steps of the grid
 _UNRESOLVED = 0.25  # the same for a peak that is narrower than a step
 
@@ -98,7 +99,9 @@ def locate(up: Curve, down: Curve, lower: Curve) -> list[Found]:
     if not ((beyond > 0).any() and (beyond < 0).any()):
         distinct &= np.abs(gap.slope) * np.gradient(lower.x) > 2 * _SIGMAS * gap.energy_error
     # And no third phase may lie below them.
-    distinct &= np.minimum(up.energy, down.energy) - lower.energy <= 2 * gap.energy_error + 1e-8 * np.abs(lower.energy)
+    distinct &= np.minimum(up.energy, down.energy) - lower.energy <= 2 * gap.energy_error + _ROUNDING * np.abs(
+        lower.energy
+    )
     crossings = _crossings(gap, distinct, lower)
     # Where both branches are in one phase, their difference shows how well they were trained. A slope's error
     # grows as the root of the energy's, which tells how much of it is the lower branch's.
@@ -160,6 +163,11 @@ def _root_beside(gap: Curve, end: int, left: int, lower: Curve) -> Found | None:
     step, noise = -gap.energy[end] / gap.slope[end], gap.energy_error[end] / abs(gap.slope[end])
     if abs(step) > (stop - start) / 2 or not start - 2 * noise <= gap.x[end] + step <= stop + 2 * noise:
         return None
+    other = 2 * left + 1 - end
+    if np.sign(gap.energy[end]) * gap.energy[other] > _SIGMAS * gap.energy_error[other] + _ROUNDING * abs(
+        lower.energy[other]
+    ):
+        return None  # the branches draw near each other, but keep their order
     # Whatever part of the drop in slope is not the jump itself bends the branches.
     bend = abs(lower.slope[left] - lower.slope[left + 1] - abs(gap.slope[end])) / (stop - start)
     bent = (bend / abs(gap.slope[end]) + 0.5 / (stop - start)) * step**2
@@ -201,7 +209,7 @@ def _place_peak(curve: Curve, summit: range) -> Found:
         for _ in range(_DRAWS)
     ]
     places, spreads = _peak_places(curve, summit), np.std([_peak_places(copy, summit) for copy in copies], axis=0)
-    step = np.diff(curve.x)[summit].mean()
+    step = np.diff(curve.x)[summit.start - 1 : summit.stop + 1].mean()  # on an uneven grid, its sides count too
     errors = np.hypot(spreads, step * np.array([_SHARP, _BLUNT]))
     value = np.average(places, weights=errors**-2)
     # A side that falls within one step hides the peak's shape, and a lopsided peak pulls both fits the same way.
@@ -216,7 +224,7 @@ def _peak_places(curve: Curve, summit: range) -> Array:
     middles, curvature, _ = curve.curvature()
     top = summit[curvature[summit].argmax()]
     near, step = curve.at(slice(top - 1, top + 3)), curve.x[top + 1] - curve.x[top]
-    trial = (np.linspace(middles[top - 1], middles[top + 1], 401) - middles[top]) / step
+    trial = np.linspace(*np.clip((middles[[top - 1, top + 1]] - middles[top]) / step, -1, 1), 401)
     energy = _hermite((near.x - middles[top]) / step, near.energy - near.energy[1], near.slope * step)
     parabola = polynomial.polyfit((middles[top - 1 : top + 2] - middles[top]) / step, curvature[top - 1 : top + 2], 2)
     heights = [polynomial.polyval(trial, each) for each in (-polynomial.polyder(energy, 2), parabola)]

@@ -13,7 +13,9 @@ from stabrbm.algebra import gf2
 from stabrbm.algebra.pauli import Pauli, PauliTable
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.errors import StabrbmError
+from stabrbm.rbm import vectors
 from stabrbm.rbm.network import RBM
+from stabrbm.rbm.regions import qubit_mask
 from stabrbm.rbm.trained import TrainedState
 from stabrbm.vmc.design.adoption import as_trained
 from stabrbm.vmc.design.frames import in_basis
@@ -58,6 +60,8 @@ def measure_all(
 ) -> dict[str, Estimate]:
     """`measure` for several named operators, all on the same samples."""
     state = as_trained(state)
+    if not isinstance(operators, Mapping):
+        raise StabrbmError("measure_all takes a dictionary of operators by name, such as {'zz': 'Z0*Z1'}")
     sums = {name: _as_sum(operator, state.num_qubits, state.basis) for name, operator in operators.items()}
     with Workers(threads) as workers:
         if samples == "all" or (samples is None and sector.can_list(state.ansatz, SAMPLES)):
@@ -117,15 +121,33 @@ def _sample(state: TrainedState, samples: Any, seed: int, workers: Workers) -> A
     return long_walk(engine, state.parameters, to_blocks(state.chains), count, rng, spins=True)[1]
 
 
+def sample(state: TrainedState | RBM, count: int, *, seed: int = 0, threads: int | None = None) -> Array:
+    """`count` configurations from |psi|^2 by Markov chains, as int8 spins in the network's own basis.
+
+    Each sweep gives one row for every chain, so rows that lie a multiple of 64 apart are correlated.
+    """
+    count = whole_number(count, "the number of samples")
+    with Workers(threads) as workers:
+        return from_blocks(_sample(as_trained(state), count, seed, workers).swapaxes(0, 1))[:count]
+
+
 def renyi_entropy(
-    state: TrainedState | RBM, region: Any, *, samples: int | None = None, seed: int = 0, threads: int | None = None
+    state: TrainedState | RBM,
+    region: Any,
+    *,
+    samples: int | str | None = None,
+    seed: int = 0,
+    threads: int | None = None,
 ) -> Estimate:
     """-ln tr(rho^2) of the qubits in `region`, from the mean of the operator that swaps them between two copies.
 
     The samples needed grow as exp(entropy) or faster. If they are too few to tell the mean from zero, it refuses.
+    `samples="all"` works on the state vector instead. The region is the qubits' indices, or a mask.
     """
     state = as_trained(state)
-    qubits = np.array([whole_number(q, "a qubit", least=0, most=state.num_qubits - 1) for q in np.ravel(region)], int)
+    qubits = qubit_mask(region, state.num_qubits)
+    if isinstance(samples, str) and samples == "all":
+        return Estimate(-math.log(np.sum(vectors.spectrum(state.state_vector(), qubits) ** 2)), 0.0, 0.0)
     with Workers(threads) as workers:
         spins = _sample(state, 4 * SAMPLES if samples is None else samples, seed, workers)
     by_chain = from_blocks(spins.transpose(1, 0, 2, 3)).reshape(spins.shape[1], -1, 2, state.num_qubits)

@@ -19,6 +19,8 @@ def standard_observables(h: Hamiltonian) -> dict[str, Hamiltonian]:
     On a periodic lattice each kind of generator has its mean, `mean_star` say, and the product over a block of
     half the lattice's width, `loop_star`. The names are the same at every field.
     """
+    if not isinstance(h, Hamiltonian):
+        raise StabrbmError(f"expected a Hamiltonian, not {type(h).__name__}: see Hamiltonian.from_code")
     size, code = h.num_qubits, h.code
     found = dict(h.observables)
     found |= {f"magnetisation_{axis.lower()}": Hamiltonian.field(axis, size) / size for axis in "XYZ"}

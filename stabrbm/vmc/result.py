@@ -7,7 +7,7 @@ from stabrbm._types import Array
 from stabrbm.algebra.pauli import Pauli
 from stabrbm.codes.hamiltonian import Hamiltonian
 from stabrbm.rbm.trained import TrainedState
-from stabrbm.vmc.measurement import measure, measure_all, renyi_entropy
+from stabrbm.vmc.measurement import measure, measure_all, renyi_entropy, sample
 from stabrbm.vmc.observables import standard_observables
 from stabrbm.vmc.sampling.statistics import Estimate
 
@@ -64,6 +64,10 @@ class Result:
     def observables(self, **options: Any) -> dict[str, Estimate]:
         """The means of `standard_observables`. The options are those of `stabrbm.measure`."""
         return measure_all(self.state, standard_observables(self.hamiltonian), **options)
+
+    def sample(self, count: int, **options: Any) -> Array:
+        """Spins from the trained state. The options are those of `stabrbm.sample`."""
+        return sample(self.state, count, **options)
 
     def renyi_entropy(self, region: Any, **options: Any) -> Estimate:
         """The second Renyi entropy of some qubits. The options are those of `stabrbm.renyi_entropy`."""

@@ -86,6 +86,11 @@ def test_bad_input_takes_a_line_or_two(line, message):
     assert message in result.stderr and len(result.stderr.splitlines()) <= 2
 
 
+def test_a_parameter_written_as_an_option_is_named():
+    assert "write size=VALUE" in run("solve toric2d --size 4").stderr
+    assert "write hz=VALUE" in run("train steane --hz 0.1").stderr
+
+
 def test_every_command_has_help_with_an_example():
     for command in main.list_commands(None):
         assert f"stabrbm {command}" in run(f"{command} --help").stdout

@@ -46,8 +46,14 @@ def test_a_checkpoint_resumes(v1, name, parameters):
 
 
 def test_a_sweep_opens_and_resumes(v1):
-    assert not stabrbm.load_sweep(v1 / "sweep").is_complete
+    saved = stabrbm.load_sweep(v1 / "sweep")
+    assert saved.is_complete
+    energies = [
+        make_hamiltonian("cluster-ising", size=6, v=v).expectation(saved.state(v=v).state_vector())
+        for v in saved.axes["v"]
+    ]
+    np.testing.assert_allclose(saved["energy"], energies)
     seen, options = [], {"filters": 1, "max_steps": 5, "output": v1 / "sweep"}
-    result = stabrbm.sweep("cluster-ising", size=6, v="0.5:1:2", callback=seen.append, **options)
-    assert len(seen) == 1 and result.is_complete
-    np.testing.assert_allclose(result["energy"], [-6.211923887522021, -7.077665665819623], rtol=1e-6)
+    result = stabrbm.sweep("cluster-ising", size=6, v="0.1:0.3:3", callback=seen.append, **options)
+    assert len(seen) == 1 and result.visit("fresh", v=0.2)  # the one training that version 0.1 left out
+    assert np.array_equal(result["energy_up"], saved["energy_up"])

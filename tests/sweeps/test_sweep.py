@@ -58,6 +58,16 @@ def test_phases_that_neither_branch_reaches_are_found():
     assert result.is_complete
 
 
+def test_no_point_is_left_in_the_sector_that_a_branch_carried_there():
+    def heisenberg(h):
+        bonds = [(1, f"{axis}{k}*{axis}{(k + 1) % 6}") for k in range(6) for axis in "XYZ"]
+        return Hamiltonian.from_terms(bonds) - h * Hamiltonian.field("Z", 6)
+
+    result = stabrbm.sweep(heisenberg, h="-5:5:5")
+    assert result["energy"] == pytest.approx([heisenberg(h).ground_energy() for h in result.axes["h"]], rel=1e-4)
+    assert result.is_complete
+
+
 def test_slope_of_a_hamiltonian_that_is_not_linear():
     def spin(x):
         return Hamiltonian.from_terms([(-1 - x * x, "Z0"), (-1.0, "Z1")])
@@ -108,7 +118,7 @@ def test_a_failed_point_is_recorded_and_tried_again(tmp_path, caplog):
     assert "1 of 3 points failed" in caplog.text
     trainings = []
     mended = stabrbm.sweep(ring, h="0.25:0.75:3", steps=1, output=tmp_path, callback=trainings.append)
-    assert (len(trainings), mended.is_complete, mended.failures) == (2, True, [])
+    assert (len(trainings), mended.is_complete, mended.failures) == (3, True, [])
     assert mended.rows[::2] == result.rows[::2]
     assert stabrbm.load_sweep(tmp_path).rows == mended.rows
 

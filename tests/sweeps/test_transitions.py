@@ -113,6 +113,18 @@ def test_training_lag_is_not_a_crossing():
     )
 
 
+def test_branches_that_only_touch_do_not_cross_beside_that():
+    x = np.linspace(-1, 1, 9)
+    up, down = (measured(lambda x, sign=sign: -2 * x**2 + sign * 0.7 * x**5, x) for sign in (1, -1))
+    assert all(found.method != "crossing" or abs(found.value) < 0.1 for found in joined(up, down))
+
+
+def test_error_of_a_peak_allows_for_an_uneven_grid():
+    curve = measured(ising(8), np.logspace(-3, 2, 6))
+    (found,) = joined(curve, curve)
+    assert abs(found.value - true_peak(ising(8))) < 2 * found.error
+
+
 def test_branches_that_are_far_from_converged_do_not_cross():
     x, rough = np.array([0.7, 0.9, 1.1]), np.full(3, 2.0)
     up, down = (measured(energy, x)._replace(energy_error=rough) for energy in (ordered, polarised))

@@ -42,6 +42,24 @@ def test_sums_and_multiples_are_those_of_the_matrices():
     assert Hamiltonian.from_terms([(2, "I"), (1, "Z1")]).ground_energy() == pytest.approx(1)
 
 
+def test_products_are_those_of_the_matrices():
+    a = random_hamiltonian(np.random.default_rng(1), 3, 30)
+    np.testing.assert_allclose(matrix(a * (a * a - 2)), matrix(a) @ (matrix(a) @ matrix(a) - 2 * np.eye(8)), atol=1e-9)
+
+
+@pytest.mark.parametrize("unit", [1e-30, 1e30])
+def test_lanczos_in_any_unit(unit):
+    h = ring(10, X=-1, ZZ=-1)
+    assert (unit * h).ground_energy() / unit == pytest.approx(h.ground_energy(), rel=1e-12)
+
+
+def test_a_field_that_varies_from_qubit_to_qubit():
+    code = stabrbm.StabilizerCode.from_paulis(["XX", "ZZ"])
+    expected = Hamiltonian.from_terms([(-1, "XX"), (-1, "ZZ"), (-0.1, "Y0"), (0.3, "Y1"), (-0.5, "Z1")])
+    h = Hamiltonian.from_code(code, hy=np.array([0.1, -0.3]), hz=[0, 0.5])
+    assert h.code is code and len(h - expected) == 0
+
+
 def test_equal_strings_merge_with_their_signs():
     h = Hamiltonian.from_terms([(1.0, "-XZ"), (3, stim.PauliString("XZ")), (0.5 + 0j, "X0*Z1")])
     assert h.coefficients.tolist() == [2.5]
@@ -67,6 +85,8 @@ def test_a_code_in_a_field():
         (lambda: Hamiltonian.from_terms([("X0", 1.0)]), "term 0 must be a number and a Pauli string"),
         (lambda: Hamiltonian.from_terms([]), "at least one qubit"),
         (lambda: Hamiltonian.from_code(stabrbm.make_code("steane"), hz=np.inf), "hz is inf"),
+        (lambda: Hamiltonian.from_code(stabrbm.make_code("steane"), hz=[1, 2]), "one for each of the 7 qubits"),
+        (lambda: ring(3, X=1) * ring(3, Z=1), "do not commute"),
         (lambda: ring(3, X=1) / 0, "by zero"),
         (lambda: 1j * ring(3, X=1), "not be Hermitian"),
         (lambda: ring(3, X=1) + ring(4, X=1), "on 3 and 4 qubits"),

@@ -4,6 +4,7 @@ import pytest
 import stabrbm
 from stabrbm import RBM, Hamiltonian, StabrbmError, make_code, make_hamiltonian, measure, renyi_entropy, train
 from stabrbm.vmc.sampling import statistics
+from tests.vmc.reference import all_spins
 
 
 @pytest.fixture(scope="module", params=["Z", "X"])
@@ -49,6 +50,23 @@ def test_renyi_entropy_matches_the_reduced_density_matrix(result):
     schmidt = np.linalg.svd(result.state.state_vector().reshape(-1, 2**3), compute_uv=False)
     found = result.renyi_entropy(range(3), samples=2**14)
     assert abs(found.mean + np.log(np.sum(schmidt**4))) < 4 * found.error < 0.3
+    assert result.renyi_entropy([1, 1, 1, 0, 0, 0, 0, 0], samples=2**14) == found
+    assert result.renyi_entropy({0, 1, 2}, samples="all").mean == pytest.approx(-np.log(np.sum(schmidt**4)))
+
+
+def test_samples_follow_the_amplitudes(result):
+    spins = result.sample(20_001, seed=1)
+    assert spins.shape == (20_001, 8) and spins.dtype == np.int8
+    every = all_spins(8)
+    weights = np.exp(2 * result.state.log_amplitude(every, own_basis=True).real)
+    np.testing.assert_allclose(
+        spins.T @ spins.astype(float) / 20_001, every.T * weights @ every / weights.sum(), atol=0.05
+    )
+
+
+def test_a_sum_leaves_out_what_underflows():
+    polarised = RBM(np.full(4, 400.0), [], [])
+    assert measure(polarised, Hamiltonian.field("X", 4)).mean == pytest.approx(0)
 
 
 def test_renyi_entropy_of_the_toric_code():
@@ -83,6 +101,9 @@ def test_bad_input(result):
         (lambda: result.measure(Hamiltonian.field("X", 3)), "acts on 3 qubits"),
         (lambda: result.measure("X0", samples=-4), "samples must be"),
         (lambda: result.renyi_entropy([8]), "qubit"),
+        (lambda: stabrbm.measure_all(result.state, ["X0"]), "a dictionary"),
+        (lambda: stabrbm.standard_observables(code), "expected a Hamiltonian"),
+        (lambda: result.hamiltonian.expectation(result.state), "stabrbm.measure"),
         (lambda: measure(code, "X0"), "a trained state or an RBM"),
         (lambda: stabrbm.wilson_loop(code, "face", 1), "star, plaquette"),
         (lambda: stabrbm.wilson_loop(code, "star", 4), "from 1 to 3"),

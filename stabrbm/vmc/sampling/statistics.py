@@ -47,8 +47,9 @@ def from_chains(values: Array) -> Estimate:
 def from_weights(values: Array, weights: Array) -> Estimate:
     """From the local values of all configurations, and their probabilities."""
     with np.errstate(all="ignore"):
+        values = np.where(weights == 0, 0, values)  # where psi underflows, its ratios may overflow
         mean = weights @ values.real
-        return Estimate(float(mean), 0.0, float(weights @ np.abs(values - mean) ** 2))
+        return Estimate(float(mean), 0.0, float(np.sum(np.abs(np.sqrt(weights) * (values - mean)) ** 2)))
 
 
 def from_weighted_chains(values: Array, weights: Array) -> Estimate:
