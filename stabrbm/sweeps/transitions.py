@@ -224,7 +224,8 @@ def _peak_places(curve: Curve, summit: range) -> Array:
     middles, curvature, _ = curve.curvature()
     top = summit[curvature[summit].argmax()]
     near, step = curve.at(slice(top - 1, top + 3)), curve.x[top + 1] - curve.x[top]
-    trial = np.linspace(*np.clip((middles[[top - 1, top + 1]] - middles[top]) / step, -1, 1), 401)
+    low, high = np.clip((middles[[top - 1, top + 1]] - middles[top]) / step, -1, 1)
+    trial = np.linspace(low, high, 401)
     energy = _hermite((near.x - middles[top]) / step, near.energy - near.energy[1], near.slope * step)
     parabola = polynomial.polyfit((middles[top - 1 : top + 2] - middles[top]) / step, curvature[top - 1 : top + 2], 2)
     heights = [polynomial.polyval(trial, each) for each in (-polynomial.polyder(energy, 2), parabola)]
