@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from stabrbm._types import Array
+from stabrbm.sweeps.curves import Curve
+from stabrbm.sweeps.peaks import why_none
 from stabrbm.sweeps.plan import DIRECTIONS, Stop, lines_of
 from stabrbm.sweeps.store import Store
-from stabrbm.sweeps.transitions import Curve, Transition, locate, why_none
+from stabrbm.sweeps.transitions import Transition, locate
 from stabrbm.sweeps.visits import Visit
 
 

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from stabrbm.sweeps.transitions import Curve, locate, why_none
+from stabrbm.sweeps.curves import Curve
+from stabrbm.sweeps.peaks import why_none
+from stabrbm.sweeps.transitions import locate
 
 OFFSETS = np.linspace(0.02, 0.98, 9)
 
@@ -61,6 +63,15 @@ def test_branches_that_collapse_soon_after_the_transition(offset, past, before):
     assert abs(found.value - 0.96) <= 2 * found.error
     assert abs(found.value - 0.96) < 0.02
     assert found.error < 0.04
+
+
+@pytest.mark.parametrize("offset", OFFSETS[1:-1])
+def test_branches_whose_variance_swells_past_the_transition(offset):
+    x = (np.arange(5, 15) + offset) / 10
+    up = measured(ordered, x)._replace(energy_error=np.where(x < 0.96, 0.02, 1.0))
+    down = measured(polarised, x)._replace(energy_error=np.where(x < 0.96, 5.0, 0.02))
+    (found,) = joined(up, down)
+    assert found.method == "crossing" and abs(found.value - 0.96) <= found.error < 0.005
 
 
 def test_crossing_on_a_grid_point_is_found_once():
