@@ -11,6 +11,7 @@ from typing import Any
 from stabrbm._jit import kernel
 from stabrbm._types import Array
 from stabrbm.vmc.engine.lanes import (
+    any_positive,
     at,
     conjugate,
     exponent,
@@ -26,6 +27,7 @@ from stabrbm.vmc.engine.lanes import (
 from stabrbm.vmc.engine.tables import LANES, Factors, Flips, Output, Rows, Scratch, Terms, Wiring
 
 Lanes = Any
+Scaled = tuple[Lanes, Lanes]  # a mantissa and its power of two
 
 _LOG2 = math.log(2)
 _ROUND = 1.5 * 2**52  # adding and subtracting this rounds to a whole number
@@ -57,7 +59,7 @@ def _log2(mantissa: Lanes) -> Lanes:
 
 
 @_helper
-def _rescale(product: Lanes, scale: Lanes) -> tuple[Lanes, Lanes]:
+def _rescale(product: Lanes, scale: Lanes) -> Scaled:
     """Move the size of `product` into its power of two, `scale`."""
     size = exponent(product)
     return product * power_of_two(0.0 - size), scale + size
@@ -89,12 +91,12 @@ def _product(records: Array, first: int, table: Array, features: Array) -> tuple
 
 
 @_helper
-def _visible_change(flips: Flips, flip: int, factors: Factors, features: Array) -> Lanes:
+def _visible_change(flips: Flips, flip: int, slopes: Array, features: Array) -> Lanes:
     """log2 of the modulus of the visible layer's ratio."""
     change = fill(features, 0.0)
     for k in range(flips.features.start[flip], flips.features.start[flip + 1]):
         a = flips.features.items[k]
-        change = change - load(features, a) * factors.slope[a]
+        change = change - load(features, a) * slopes[a]
     return change
 
 
@@ -110,36 +112,45 @@ def _prepare(wiring: Wiring, factors: Factors, work: Scratch) -> None:
 
 
 @_helper
-def _propose(moves: Flips, move: int, uniform: Lanes, power: float, factors: Factors, work: Scratch) -> Lanes:
-    """Offer one move to every chain by the heat-bath rule. Returns 1 where it was taken, else 0."""
+def _propose(
+    moves: Flips, move: int, uniform: Lanes, power: float, factors: Factors, work: Scratch, mass: Scaled
+) -> tuple[Lanes, Scaled]:
+    """Offer one move to every chain by the heat-bath rule. Returns 1 where it was taken, else 0.
+
+    `mass` is handed from move to move: the product of |1 + E_j|^2 over the neurons that the last one touched.
+    """
     k, count = at(moves.first_record, move), at(moves.neurons.start, move + 1) - at(moves.neurons.start, move)
-    ratio = fill(work.features, 1.0)
-    scale = 2.0 * _visible_change(moves, move, factors, work.features)
+    is_known = at(moves.repeats, move) > 0
+    after, after_scale = fill(work.features, 1.0), fill(work.features, 0.0)
+    before, before_scale = mass if is_known else (after, after_scale)
     for low in range(0, count, factors.chunk):
-        before = fill(work.features, 1.0)
         for touch in range(low, min(low + factors.chunk, count)):
             old = load(work.cached, at(moves.records, k))
             change, k = _product(moves.records, k, factors.flip, work.features)
             store(work.proposed, touch, old * change)
-            ratio = ratio * norm(old * change + 1.0)
-            before = before * norm(old + 1.0)
-        ratio, scale = _rescale(ratio / before, scale)
-    ratio = _exp2(power * (scale + _log2(ratio)))
-    taken = select(ratio * (1.0 - uniform) - uniform, 1.0, 0.0)
+            after = after * norm(old * change + 1.0)
+            if not is_known:
+                before = before * norm(old + 1.0)
+        after, after_scale = _rescale(after, after_scale)
+        before, before_scale = _rescale(before, before_scale)
+    scale = after_scale - before_scale + 2.0 * _visible_change(moves, move, factors.slope, work.features)
+    ratio, scale = _rescale(after / before, scale)
+    verdict = _exp2(power * (scale + _log2(ratio))) * (1.0 - uniform) - uniform
+    taken = select(verdict, 1.0, 0.0)
     first, left = at(moves.neurons.start, move), 1.0 - taken
-    for touch in range(count):
+    for touch in range(count if any_positive(taken) else 0):
         j = at(moves.neurons.items, first + touch)
         # Written with `select`, this would compile to a masked store, which is very slow on AMD processors.
         store(work.cached, j, load(work.proposed, touch) * taken + load(work.cached, j) * left)
     for k in range(moves.features.start[move], moves.features.start[move + 1]):
         a = moves.features.items[k]
         store(work.features, a, load(work.features, a) * (left - taken))
-    return taken
+    return taken, (select(verdict, after, before), select(verdict, after_scale, before_scale))
 
 
 @_helper
 def _activate(factors: Factors, work: Scratch) -> Lanes:
-    """Store E/(1 + E) and 1/(1 + E) for each neuron. Returns log |psi|^2."""
+    """Store 1/(1 + E) for each neuron. Returns log |psi|^2."""
     mass, scale = fill(work.features, 1.0), fill(work.features, 0.0)
     for a in range(len(work.features)):
         scale = scale + load(work.features, a) * factors.slope[a]
@@ -147,34 +158,40 @@ def _activate(factors: Factors, work: Scratch) -> Lanes:
         for j in range(low, min(low + factors.chunk, len(work.cached))):
             cached = load(work.cached, j)
             size = norm(cached + 1.0)
-            off = conjugate(cached + 1.0) * (1.0 / size)
-            store(work.off, j, off)
-            store(work.on, j, cached * off)
+            store(work.off, j, conjugate(cached + 1.0) * (1.0 / size))
             mass = mass * size
         mass, scale = _rescale(mass, scale)
     return (scale + _log2(mass)) * _LOG2
 
 
 @_helper
-def _ratio(flips: Flips, flip: int, factors: Factors, work: Scratch) -> Lanes:
-    """psi(flipped) / psi, but for the phase from the visible layer."""
+def _ratio(flips: Flips, flip: int, factors: Factors, work: Scratch, inverse: Scaled) -> tuple[Lanes, Scaled]:
+    """psi(flipped) / psi, but for the phase from the visible layer.
+
+    A neuron whose E becomes E F gives F (E + 1/F) / (1 + E). The Fs count as part of the visible layer, and `inverse`,
+    the product of 1/(1 + E), is handed from flip to flip.
+    """
     k, count = at(flips.first_record, flip), at(flips.neurons.start, flip + 1) - at(flips.neurons.start, flip)
-    ratio = fill(work.cached, 1.0)
-    scale = _visible_change(flips, flip, factors, work.features)
+    is_known = at(flips.repeats, flip) > 0
+    ratio, scale = fill(work.cached, 1.0), _visible_change(flips, flip, factors.term_slope, work.features)
+    below, below_scale = inverse if is_known else (ratio, fill(work.features, 0.0))
     for low in range(0, count, factors.chunk):
         for _ in range(min(factors.chunk, count - low)):
             j = at(flips.records, k)
-            change, k = _product(flips.records, k, factors.flip, work.features)
-            ratio = ratio * (load(work.off, j) + load(work.on, j) * change)
+            change, k = _product(flips.records, k, factors.unflip, work.features)
+            ratio = ratio * (load(work.cached, j) + change)
+            if not is_known:
+                below = below * load(work.off, j)
         ratio, scale = _rescale(ratio, scale)
-    return ratio * _exp2(scale)
+        below, below_scale = _rescale(below, below_scale)
+    return ratio * below * _exp2(scale + below_scale), (below, below_scale)
 
 
 @_helper
 def _local_value(terms: Terms, factors: Factors, work: Scratch) -> Lanes:
     """<s|A|psi> / <s|psi>. Terms that flip the same spins share one ratio."""
     flips = terms.flips
-    total = fill(terms.coefficient, 0.0)
+    total, inverse = fill(terms.coefficient, 0.0), (fill(work.cached, 1.0), fill(work.features, 0.0))
     for flip in range(len(terms.start) - 1):
         element = fill(terms.coefficient, 0.0)
         for term in range(terms.start[flip], terms.start[flip + 1]):
@@ -182,7 +199,8 @@ def _local_value(terms: Terms, factors: Factors, work: Scratch) -> Lanes:
         for k in range(flips.features.start[flip], flips.features.start[flip + 1]):
             a = flips.features.items[k]
             element = element * select(load(work.features, a), factors.turn[a], factors.turn[a].conjugate())
-        total = total + element * _ratio(flips, flip, factors, work)
+        ratio, inverse = _ratio(flips, flip, factors, work, inverse)
+        total = total + element * ratio
     return total
 
 
@@ -191,13 +209,13 @@ def _differentiate(wiring: Wiring, work: Scratch, jacobian: Array, column: int) 
     """Write d log psi / d parameter: real parts, and below them any imaginary parts."""
     hidden, count = len(work.cached), len(wiring.uses.start) - 1
     for j in range(hidden):
-        store(work.on, j, load(work.on, j) - load(work.off, j))  # now tanh(theta)
-    store(work.on, hidden, fill(work.on, 1.0))  # the visible biases' neuron
+        store(work.tanh, j, (load(work.cached, j) - 1.0) * load(work.off, j))
+    store(work.tanh, hidden, fill(work.tanh, 1.0))  # the visible biases' neuron
     stride = jacobian.shape[1] // LANES
     for p in range(count):
-        total = fill(work.on, 0.0)
+        total = fill(work.tanh, 0.0)
         for k in range(wiring.uses.start[p], wiring.uses.start[p + 1]):
-            total = total + load(work.on, at(wiring.use_neuron, k)) * load(work.features, at(wiring.uses.items, k))
+            total = total + load(work.tanh, at(wiring.use_neuron, k)) * load(work.features, at(wiring.uses.items, k))
         store(jacobian, p * stride + column, real(total))
         if len(jacobian) > count:
             store(jacobian, (count + p) * stride + column, imag(total))
@@ -229,10 +247,11 @@ def run_blocks(
         for i in range(qubits):
             store(work.features, i, load(chains, block * qubits + i))
         _prepare(wiring, factors, work)
+        mass = fill(work.features, 1.0), fill(work.features, 0.0)
         for sweep in range(sweeps):
             for move in range(num_moves):
                 uniform = load(uniforms, (block * sweeps + sweep) * num_moves + move)
-                taken = _propose(moves, move, uniform, powers[block], factors, work)
+                taken, mass = _propose(moves, move, uniform, powers[block], factors, work, mass)
                 store(out.taken, block * num_moves + move, load(out.taken, block * num_moves + move) + taken)
             if sweep >= sweeps - kept:
                 column = block * kept + sweep - (sweeps - kept)

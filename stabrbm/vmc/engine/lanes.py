@@ -231,6 +231,15 @@ def _at(_: Any, array: Any, index: Any) -> Any:
     return (types.intp if isinstance(array.dtype, types.Integer) else array.dtype)(array, index), lower
 
 
+def _any_positive(_: Any, lanes: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        positive = builder.fcmp_ordered(">", _unpack(context, builder, lanes, values[0])[0], _VECTOR(None))
+        return builder.icmp_unsigned("!=", builder.bitcast(positive, ir.IntType(LANES)), ir.IntType(LANES)(0))
+
+    return types.boolean(lanes), lower
+
+
+any_positive = intrinsic(_any_positive)  # any_positive(lanes)
 load = intrinsic(_load)  # load(array, row)
 store = intrinsic(_store)  # store(array, row, lanes)
 fill = intrinsic(_fill)  # fill(array, scalar): lanes of the array's type that all hold the scalar

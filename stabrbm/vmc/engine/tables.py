@@ -35,6 +35,7 @@ class Flips(NamedTuple):
     neurons: Rows  # the neurons that it touches
     records: Array  # for each such touch, with the negated features that the neuron reads
     first_record: Array
+    repeats: Array  # 1 where a flip touches the same neurons as the one before, as all do in a dense network
 
 
 class Terms(NamedTuple):
@@ -49,8 +50,10 @@ class Factors(NamedTuple):
 
     half: Array  # exp(2w), exp(-2w)
     flip: Array  # exp(-4w), exp(4w)
-    slope: Array  # 2 Re(u) / ln 2, for each feature
-    turn: Array  # exp(-2i Im(u))
+    unflip: Array  # exp(4w), exp(-4w)
+    slope: Array  # 2 Re(u) / ln 2, for each feature: u is its visible bias less the sum of its weights
+    term_slope: Array  # the same for u', the bias plus that sum
+    turn: Array  # exp(-2i Im(u'))
     chunk: int  # so many neurons' factors can be multiplied without overflow
 
 
@@ -60,7 +63,7 @@ class Scratch(NamedTuple):
     features: Array
     cached: Array
     proposed: Array
-    on: Array
+    tanh: Array
     off: Array
 
 
@@ -133,11 +136,13 @@ def flips(ansatz: Ansatz, masks: Csr) -> Flips:
     touches, first = np.unique(touch[order], return_index=True)
     flip, touched = np.divmod(touches, max(ansatz.num_hidden, 1))
     inputs, neurons = np.append(first, len(order)), _starts(flip, masks.shape[0])
+    kinds = gf2.first_occurrences(gf2.pattern(neurons, touched, (masks.shape[0], ansatz.num_hidden)))
     return Flips(
         _rows(negated),
         Rows(neurons, _unsigned(touched)),
         _records(touched, inputs, negated.indices[entry[order]], seen.data[order] - 1),
         _unsigned(2 * (inputs[neurons] + neurons)),
+        _unsigned(np.diff(kinds, prepend=-1) == 0),
     )
 
 

@@ -77,9 +77,10 @@ class Engine:
         self._outer = Outer.of(ansatz)
         neuron, feature, parameter = ansatz.links
         hidden, count = ansatz.num_hidden, ansatz.num_parameters
-        self._to_visible = csr_array(
-            (np.where(neuron == hidden, 1.0, -1.0), (feature, parameter)), (ansatz.num_features, count)
-        )
+        self._to_visible = [
+            csr_array((np.where(neuron == hidden, 1.0, sign), (feature, parameter)), (ansatz.num_features, count))
+            for sign in (-1.0, 1.0)
+        ]
         self._to_reach = csr_array((np.ones(len(neuron)), (neuron, parameter)), (hidden + 1, count))[:hidden]
         self.work = len(neuron) + sum(
             len(flips.records) // 2 + 10 * len(flips.features.start) for flips in (self._moves, self._terms.flips)
@@ -87,13 +88,14 @@ class Engine:
         """Roughly, the vector operations that one sample takes."""
 
     def factors(self, parameters: Array) -> tables.Factors:
-        visible = self.ansatz.offsets + self._to_visible @ parameters
+        less, plus = (self.ansatz.offsets + table @ parameters for table in self._to_visible)
         reach = (self._to_reach @ np.abs(parameters.real)).max(initial=0.0)
         with np.errstate(over="ignore", invalid="ignore"):  # it ends as a NaN, and the step is taken back
             half = np.exp(np.multiply.outer(parameters, (2.0, -2.0)))
-            flip = np.square(half[:, ::-1])
+            flip, unflip = np.square(half[:, ::-1]), np.square(half)
         chunk = max(1, int(np.nan_to_num(_LOG_RANGE / (4 * reach + math.log(4)))))
-        return tables.Factors(half, flip, visible.real * (2 / math.log(2)), np.exp(-2j * visible.imag), chunk)
+        slope, term_slope = (each.real * (2 / math.log(2)) for each in (less, plus))
+        return tables.Factors(half, flip, unflip, slope, term_slope, np.exp(-2j * plus.imag), chunk)
 
     def walk(
         self,
