@@ -59,7 +59,7 @@ def test_derivatives_match_finite_differences(workers, is_complex):
     rng = np.random.default_rng(1)
     ansatz, parameters = random_network(rng, 6, is_complex, 0.3)
     engine = Engine(ansatz, random_hamiltonian(rng, SIZE, 3), workers)
-    rows = engine.evaluate(engine.factors(parameters), to_blocks(SPINS), jacobian=True).jacobian
+    rows = engine.evaluate(engine.factors(parameters), to_blocks(SPINS), jacobian=True).jacobian[:, : len(SPINS)]
     found = rows[: len(parameters)] + (1j * rows[len(parameters) :] if is_complex else 0)
     nudges = 1e-6 * np.eye(len(parameters))
     ratios = [np.exp(log_psi(ansatz, parameters + d, SPINS) - log_psi(ansatz, parameters - d, SPINS)) for d in nudges]
@@ -93,6 +93,22 @@ def test_both_spaces_solve_the_same_equations(workers, is_complex, count, sample
     tangent = Tangent(rows, weights, is_complex=is_complex, workers=workers)
     expected = np.linalg.solve(metric + 0.01 * np.eye(count), force)
     np.testing.assert_allclose(tangent.fit(tangent.deviations(values), 0.01), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+@pytest.mark.parametrize(("count", "samples"), [(200, 300), (300, 200), (800, 900)])
+@pytest.mark.parametrize("shift", [1e-2, 1e-5, 1e-8])
+def test_single_precision_never_costs_a_thousandth_of_a_step(workers, is_complex, count, samples, shift):
+    """A few strong directions among many weak ones, as in training, so that rounding competes with the shift."""
+    rng = np.random.default_rng(6)
+    size, weights = count * (1 + is_complex), np.full(samples, 1 / samples)
+    rows = rng.normal(size=(size, 40)) * 0.7 ** np.arange(40) @ rng.normal(size=(40, samples)) / np.sqrt(size / 40)
+    derivatives = rows[:count] + (1j * rows[count:] if is_complex else 0)
+    left, values, right = np.linalg.svd((derivatives.T - derivatives.mean(axis=1)) / samples**0.5, full_matrices=False)
+    tangent = Tangent(rows, weights, is_complex=is_complex, workers=workers)
+    target = tangent.deviations(rng.normal(size=samples) + 1j * rng.normal(size=samples))
+    expected = right.conj().T @ (values / (values**2 + shift) * (left.conj().T @ target))
+    assert np.linalg.norm(tangent.fit(target, shift) - expected) < 1e-3 * np.linalg.norm(expected)
 
 
 @pytest.mark.parametrize(

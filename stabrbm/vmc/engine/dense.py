@@ -11,7 +11,7 @@ import numpy as np
 
 from stabrbm._types import Array
 from stabrbm.rbm.ansatz import Ansatz
-from stabrbm.vmc.engine.reconfiguration import Tangent
+from stabrbm.vmc.engine.reconfiguration import NEGLIGIBLE, Tangent
 from stabrbm.vmc.engine.workers import Workers
 
 _STRIP = 64  # rows of the sample matrix in one job, few enough to stay in the cache
@@ -68,6 +68,26 @@ def _pair_products(rows: Array, out: Array) -> Array:
     return out
 
 
+def _real_times(real: Array, other: Array) -> Array:
+    """`real @ other`, without NumPy's complex copy of the first, which would double the work."""
+    return np.asarray(real @ np.ascontiguousarray(other).view(float)).view(other.dtype)
+
+
+def _rounded(single: bool, *arrays: Array) -> list[Array]:
+    if not single:
+        return list(arrays)
+    kept = (array * (np.abs(array) > NEGLIGIBLE) for array in arrays)
+    return [array.astype(np.complex64 if array.dtype.kind == "c" else np.float32) for array in kept]
+
+
+def _subtract_outer(matrix: Array, column: Array, row: Array) -> None:
+    from scipy.linalg import get_blas_funcs  # slow to import
+
+    if matrix.size:
+        update = get_blas_funcs("geru" if matrix.dtype.kind == "c" else "ger", (matrix,))
+        update(-1.0, row, column, a=matrix.T, overwrite_a=True)
+
+
 class DenseTangent(Tangent):
     """A `Tangent` that never reads the weights' rows."""
 
@@ -76,57 +96,64 @@ class DenseTangent(Tangent):
         super().__init__(jacobian, weights, is_complex=is_complex, workers=workers)
 
     def _keep(self, jacobian: Array) -> None:
-        hidden = self._outer.grid[:, -1]
+        jacobian, hidden = jacobian[:, : len(self._root)], self._outer.grid[:, -1]
         tanh = jacobian[hidden] + 1j * jacobian[self._count + hidden] if self._is_complex else jacobian[hidden]
         self._tanh, self._visible = tanh * self._root, jacobian[self._outer.visible] * self._root
         self._features = np.vstack([jacobian[self._outer.read], np.ones_like(self._root)])
+        self._by_sample = self._tanh.T.copy()
+        self._trace = len(self._features) * np.vdot(self._tanh, self._tanh).real + len(self._visible)
 
     def _uncentred(self, step: Array) -> Array:
-        hidden = np.einsum("js,js->s", self._tanh, step[self._outer.grid] @ self._features)
-        return np.asarray(hidden + step[self._outer.visible] @ self._visible)
+        hidden = np.einsum("sj,sj->s", self._by_sample, _real_times(self._features.T, step[self._outer.grid].T))
+        return np.asarray(hidden + _real_times(self._visible.T, step[self._outer.visible, None])[:, 0])
 
     def change(self, step: Array) -> Array:
         return self._centre(self._uncentred(step))
 
     def _adjoint(self, vector: Array) -> Array:
         force = np.empty(self._count, self._tanh.dtype)
-        force[self._outer.grid] = (self._tanh.conj() * vector) @ self._features.T
-        force[self._outer.visible] = self._visible @ vector
+        force[self._outer.grid] = _real_times(self._features, self._by_sample * vector.conj()[:, None]).conj().T
+        force[self._outer.visible] = _real_times(self._visible, vector[:, None])[:, 0]
         return force
 
-    def _parameter_matrix(self) -> Array:
+    def _parameter_matrix(self, single: bool) -> Array:
         """An entry depends on its two features only through their product, which saves most of the sums."""
-        neurons, buffer = np.vstack([self._tanh, self._root]), self._workers.buffer
+        neurons, features = _rounded(single, np.vstack([self._tanh, self._root]), self._features)
+        buffer = self._workers.buffer
         first, second = (
-            _pair_products(rows, buffer(name, (len(rows) * (len(rows) + 1) // 2, len(self._root)), rows.dtype.type))
-            for name, rows in (("neuron pairs", neurons), ("feature pairs", self._features))
+            _pair_products(rows, buffer(name, (len(rows) * (len(rows) + 1) // 2, len(self._root)), rows.dtype))
+            for name, rows in (("neuron pairs", neurons), ("feature pairs", features))
         )
-        table = buffer("pair sums", (2, len(first), len(second)), neurons.dtype.type)
+        table = buffer("pair sums", (2, len(first), len(second)), neurons.dtype)
         parts = [np.real, np.imag][: 1 + self._is_complex]
 
         def fill(index: int, _: int) -> None:
-            part = buffer(f"pair part {index}", first.shape)
+            part = buffer(f"pair part {index}", first.shape, second.dtype)
             part[:] = parts[index](first)
             parts[index](table[0])[:] = part @ second.T
 
         self._workers.run(fill, len(parts))
         np.conjugate(table[0], out=table[1])
-        matrix = buffer("product", (self._count, self._count), neurons.dtype.type)
-        return self._centred_matrix(np.take(table, self._outer.entries, out=matrix, mode="clip"))
+        matrix = buffer("product", (self._count, self._count), neurons.dtype)
+        np.take(table, self._outer.entries, out=matrix, mode="clip")
+        (mean,) = _rounded(single, self._adjoint(self._root))
+        _subtract_outer(matrix, mean, mean.conj())
+        return matrix
 
-    def _sample_matrix(self) -> Array:
+    def _sample_matrix(self, single: bool) -> Array:
         root, size = self._root, len(self._root)
         # Centring is a correction of rank two.
         pull = self._uncentred(self._adjoint(root)).conj()
         pull -= root * (root @ pull) / 2
-        left, right = np.column_stack([root, pull]), np.vstack([pull.conj(), root])
-        matrix = self._workers.buffer("product", (size, size), complex if self._is_complex else float)
+        left, right = _rounded(single, np.column_stack([root, pull]), np.vstack([pull.conj(), root]))
+        tanh, features, visible = _rounded(single, self._tanh, self._features, self._visible)
+        matrix = self._workers.buffer("product", (size, size), tanh.dtype)
 
         def fill(index: int, _: int) -> None:
             rows, columns = slice(index * _STRIP, (index + 1) * _STRIP), slice(index * _STRIP, None)
-            strip = self._tanh[:, rows].conj().T @ self._tanh[:, columns]
-            strip *= self._features[:, rows].T @ self._features[:, columns]
-            strip += self._visible[:, rows].T @ self._visible[:, columns]
+            strip = tanh[:, rows].conj().T @ tanh[:, columns]
+            strip *= features[:, rows].T @ features[:, columns]
+            strip += visible[:, rows].T @ visible[:, columns]
             np.subtract(strip, left[rows] @ right[:, columns], out=matrix[rows, columns])
 
         self._workers.run(fill, -(-size // _STRIP))

@@ -31,7 +31,10 @@ class Batch:
     spins: Array
     """Shape (blocks, sweeps, N, LANES), if asked for."""
     jacobian: Array
-    """d log psi / d parameter, one column a sample: real parts above imaginary ones. The next batch reuses it."""
+    """d log psi / d parameter, one column a sample: real parts above imaginary ones.
+
+    A few spare columns follow. The next batch reuses it.
+    """
     rates: Array
     """How often each move was taken."""
 
@@ -163,7 +166,7 @@ class Engine:
         values = real.astype(complex)
         values.imag = imaginary
         rates = out.taken.sum(axis=(0, 2)) / (blocks * uniforms.shape[1] * LANES)
-        return Batch(values, log_mass, out.spins, out.jacobian[:, :count], rates)
+        return Batch(values, log_mass, out.spins, out.jacobian, rates)
 
     def _jacobian_of(self, count: int) -> Array:
         # One spare vector a row keeps the rows from sharing cache sets when `count` is a power of two.

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import psutil
+from numpy.typing import DTypeLike
 from threadpoolctl import ThreadpoolController
 
 from stabrbm._checks import whole_number
@@ -66,7 +67,7 @@ class Workers:
                 Workers._limit.restore_original_limits()
                 _release_blas()
 
-    def buffer(self, name: str, shape: tuple[int, ...], dtype: type = float) -> Array:
+    def buffer(self, name: str, shape: tuple[int, ...], dtype: DTypeLike = float) -> Array:
         """Memory that the next call with this name reuses. Fresh pages cost about as much as the work on them."""
         size = math.prod(shape) * np.dtype(dtype).itemsize
         if name not in self._buffers or len(self._buffers[name]) < size:
