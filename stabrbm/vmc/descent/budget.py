@@ -64,7 +64,8 @@ def _is_small(engine: Engine, chains: Array) -> bool:
 
 def _require_step_memory(ansatz: Ansatz, samples: int) -> None:
     parameters, itemsize = ansatz.num_parameters, ansatz.dtype.itemsize
-    matrices = itemsize * (parameters * samples + 4 * min(parameters, samples) ** 2)
+    # The derivatives have a copy in single precision.
+    matrices = itemsize * (1.5 * parameters * samples + 4 * min(parameters, samples) ** 2)
     require_memory(
         matrices + samples * (200 + 8 * ansatz.moves.shape[0]),
         f"a step with {parameters:,} parameters and {samples:,} samples",
