@@ -1,5 +1,6 @@
-"""Pauli strings in Stim's notation, as text or objects, turned into sparse bits."""
+"""Pauli strings in Stim's notation, as text or objects, turned into sparse bits and back."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -50,6 +51,13 @@ def parse(paulis: Sequence[Any], num_qubits: int | None = None) -> tuple[Csr, Cs
             for pair in zip(_written_out_bits(written_out, width), (x, z), strict=True)
         )
     return x, z, turns % 4
+
+
+def factors_of(x: Csr, z: Csr) -> list[list[str]]:
+    """The way back: each row's factors, such as `X0` and `Z3`."""
+    codes = x + 2 * z
+    names = [f"{LETTERS[code]}{qubit}" for code, qubit in zip(codes.data.tolist(), codes.indices.tolist(), strict=True)]
+    return [names[start:end] for start, end in itertools.pairwise(codes.indptr.tolist())]
 
 
 def _read_row(pauli: Any, index: int) -> tuple[int, int, Any]:

@@ -4,7 +4,6 @@ Stim holds a state that by its own arithmetic satisfies the code's generators, a
 floating point. The network's own claims pick the state. A false claim can only make the check fail.
 """
 
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +13,7 @@ from stabrbm._checks import whole_number
 from stabrbm._types import Array
 from stabrbm.algebra import gf2
 from stabrbm.algebra.pauli import PauliTable
-from stabrbm.algebra.pauli_text import LETTERS
+from stabrbm.algebra.pauli_text import LETTERS, factors_of
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.errors import TooLargeError
 from stabrbm.rbm.amplitudes import log_2cosh
@@ -101,11 +100,7 @@ def _check_prepared(rbm: RBM, generators: PauliTable, shots: int, rng: np.random
 
 def _measurements(generators: PauliTable) -> str:
     """Instructions that measure each generator, without its sign."""
-    letters = generators.x + 2 * generators.z
-    names = np.add(np.array(list(LETTERS), object)[:, None], np.arange(letters.shape[1]).astype(str).astype(object))
-    factors = names[letters.data, letters.indices].tolist()
-    products = ("*".join(factors[start:end]) for start, end in itertools.pairwise(letters.indptr.tolist()))
-    return "".join(f"MPP {product}\n" if product else "MPAD 0\n" for product in products)
+    return "".join(f"MPP {'*'.join(row)}\n" if row else "MPAD 0\n" for row in factors_of(generators.x, generators.z))
 
 
 def _run(text: str, shots: int, rng: np.random.Generator) -> Array:

@@ -1,6 +1,5 @@
 """Lists of Pauli strings: read as people type, print and paste them, and written as Stim reads them."""
 
-import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ import numpy as np
 from stabrbm._limits import require_memory
 from stabrbm._types import Array
 from stabrbm.algebra.pauli import PauliTable
-from stabrbm.algebra.pauli_text import LETTERS
+from stabrbm.algebra.pauli_text import LETTERS, factors_of
 from stabrbm.codes.code import StabilizerCode
 from stabrbm.codes.consistency import AnticommutingError
 from stabrbm.errors import StabrbmError, excerpt
@@ -139,12 +138,8 @@ def dense_text(table: PauliTable) -> bytes:
 
 
 def sparse_text(table: PauliTable) -> bytes:
-    codes = table.x + 2 * table.z
-    factors = [
-        f"{LETTERS[code]}{qubit}" for code, qubit in zip(codes.data.tolist(), codes.indices.tolist(), strict=True)
-    ]
-    rows = [factors[start:end] for start, end in itertools.pairwise(codes.indptr.tolist())]
-    if codes.indices.max(initial=-1) < table.num_qubits - 1:  # name the last qubit, or it would be lost
+    rows = factors_of(table.x, table.z)
+    if table.supports.indices.max(initial=-1) < table.num_qubits - 1:  # name the last qubit, or it would be lost
         rows[0].append(f"I{table.num_qubits - 1}")
     lines = ("-" * (sign < 0) + ("*".join(row) or "I0") for sign, row in zip(table.signs.tolist(), rows, strict=True))
     return ("\n".join(lines) + "\n").encode()
