@@ -100,9 +100,20 @@ def _periodic_bases(code: StabilizerCode, radius: int) -> Iterator[tuple[str, tu
         except StabrbmError:  # the signs may contradict each other at this size
             trial = code
         assert trial.lattice is not None
-        for pattern in itertools.product("ZXY", repeat=num_sites):
+        for pattern in _patterns(step, num_sites):
             if search_in(trial, _tiled(pattern, step, trial.lattice), radius, step).found is not None:
                 yield _tiled(pattern, step, lattice), step
+
+
+def _patterns(step: tuple[int, ...], num_sites: int) -> Iterator[tuple[str, ...]]:
+    """The bases of a block of cells, but only the first of those that are translates of each other."""
+    places = np.arange(num_sites).reshape(*step, -1)
+    shifts = [np.roll(places, shift, range(len(step))).ravel() for shift in np.ndindex(step)]
+    seen: set[tuple[str, ...]] = set()
+    for pattern in itertools.product("ZXY", repeat=num_sites):
+        if pattern not in seen:
+            seen.update(tuple(pattern[place] for place in shift) for shift in shifts)
+            yield pattern
 
 
 def _term_reach(code: StabilizerCode) -> float:
