@@ -15,6 +15,7 @@ from stabrbm.codes.graphs import graph_code, is_networkx
 from stabrbm.errors import StabrbmError, excerpt
 from stabrbm.formats.files.pauli_lists import looks_like_paulis, read_paulis
 from stabrbm.formats.files.stim_circuits import circuit_code
+from stabrbm.formats.files.text import plain
 from stabrbm.formats.reader import read_code
 from stabrbm.formats.readings import unsigned_code
 
@@ -50,7 +51,7 @@ def as_code(source: Any) -> StabilizerCode:
     if isinstance(source, str):
         if re.fullmatch(r"[a-z][\w-]*", source) and not looks_like_paulis(source):
             raise StabrbmError(f"{excerpt(source)} is no Pauli string or file: for a family, call stabrbm.make_code")
-        return read_paulis(source, None)
+        return read_paulis(plain(source), None)
     if not isinstance(source, Iterable) or getattr(source, "ndim", 1) != 1:
         raise StabrbmError(
             f"cannot make a code from a {type(source).__name__}: give Pauli strings, a pair (hx, hz), a path, "

@@ -108,6 +108,11 @@ TEXTS = [
     ("CSSCode on 3 qubits\nX-type parity checks:\n[[1 1 1]]\nZ-type parity checks:\n[[1 1 0]]", ["XXX", "ZZI"]),
     ("0,1,{}\n1,2,{}", PATH),
     ("v1 v2\nv2 v3", PATH),
+    ("(11)|(00)\n(00)|(11)\n", ["XX", "ZZ"]),
+    ("((1,1)|(0,0))\n((0,0)|(1,1))\n", ["XX", "ZZ"]),
+    ("X\u2003X\f\nZ\u3000Z\n", ["XX", "ZZ"]),
+    ("0\u20031\n0\u20032\n", ["XZZ", "ZXI", "ZIX"]),
+    ("\t0\t1\n0\t2\n", ["XZZ", "ZXI", "ZIX"]),
     ("node1,node2\nann,bob\nbob,cy", PATH),
     ("0 1 1\n1 0 0\n1 0 0", ["XZZ", "ZXI", "ZIX"]),
     (nx.to_graph6_bytes(nx.path_graph(3)).decode(), PATH),
@@ -298,7 +303,7 @@ def test_a_written_pair_follows_its_names(save, paulis):
     write_code(paulis, hz, hx)
     table = PauliTable.from_paulis(paulis)
     assert read_code(hx, hz).stabilizers == table
-    assert mmread(hz).sum() == table.z.sum()
+    assert mmread(hz, spmatrix=False).sum() == table.z.sum()
     with pytest.raises(StabrbmError, match="mix X and Z"):
         write_code(FIVE, hx, hz)
 
@@ -320,3 +325,7 @@ def test_export(tmp_path, monkeypatch):
     assert read_code("hx.mtx", "hz.mtx").num_logicals == 2
     assert "is an input file" in export("five.txt -o five.txt").output
     assert ".txt, .mtx or .stim" in export("five.txt -o five.pdf").output
+
+
+def test_pasted_text_with_any_line_ends():
+    assert stabrbm.as_code("X\xa0X\r\nZ\xa0Z\r\n").stabilizers == stabrbm.PauliTable.from_paulis(["XX", "ZZ"])

@@ -26,6 +26,8 @@ _TO_SPACES = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
 _CODETABLES = re.compile(r"(?is)stabilizer matrix:(.*?)(?:last modified|\Z)")
 _SECTION = re.compile(r"(?im)^[ \t#%/]*+(?:H_?|(?=.-type))([xz])(?:-type parity checks)?[ \t]*+(?:[:=]|$)")
 _BRACKETED = re.compile(r"\[([^\[\]]*+)\]")
+_NESTED = re.compile(r"[\[({](?=\s*+[({])")
+_TO_BRACKETS = str.maketrans("({})", "[[]]")
 _SPACED_DIGITS = re.compile(r"\d +\d")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _LISTED_ROWS = re.compile(r"""[\s\["']*+[01|]{2,}+(?:["']?\s*+[,;][\s"']*+[01|]{2,}+)++[\s\]"',;]*+""")
@@ -70,9 +72,11 @@ def _span(text: str, start: int, end: int) -> str:
 def _split_rows(text: str) -> _Rows:
     if _LISTED_ROWS.fullmatch(text):  # such as ["1100", "0011"]
         return [(number, row) for number, line in numbered_lines(text) for row in re.split("[,;]", line)]
-    for opening, closing in ("[]", "{}", "()"):  # NumPy's rows, Mathematica's, and tuples
-        if text.count(opening) > 1:
-            return _bracketed_rows(text.replace(opening, "[").replace(closing, "]"))
+    if text.count("[") > 1:
+        return _bracketed_rows(text)
+    # One list of Mathematica's rows, or of tuples. Without it, two groups on a line are the halves of a row.
+    if ("(" in text or "{" in text) and len(_NESTED.findall(text)) == 1:
+        return _bracketed_rows(text.translate(_TO_BRACKETS))
     lines = list(enumerate(text.split("\n"), 1))
     if ";" in text and ("[" in text or _SPACED_DIGITS.search(text)):  # MATLAB ends a row with a semicolon
         return [(number, row) for number, line in lines for row in line.split(";")]

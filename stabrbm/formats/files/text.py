@@ -8,7 +8,8 @@ from stabrbm.errors import StabrbmError, excerpt
 # A spreadsheet's #N/A or #REF! is a broken cell, not a comment.
 _COMMENT = re.compile(r"(?:#(?!N/A|[A-Z/0]+[!?])|%|//|```).*")
 _TYPOGRAPHY = str.maketrans(
-    dict.fromkeys("\u00a0\u2009\u202f\u2297", " ")
+    dict.fromkeys([chr(point) for point in range(0x3001) if chr(point).isspace() and chr(point) not in "\t\n"], " ")
+    | {"\u2297": " "}
     | dict.fromkeys("\u2212\u2013", "-")
     | dict.fromkeys("\u2018\u2019\u201c\u201d", '"')
     | dict.fromkeys("\ufeff\u200b", "")
@@ -53,7 +54,7 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 def plain(text: str) -> str:
     """Undo what word processors and web pages do to spaces, minus signs and quotes."""
-    return text if text.isascii() else text.translate(_TYPOGRAPHY)
+    return text.translate(_TYPOGRAPHY)
 
 
 def _reach(text: str, marks: str) -> int:
@@ -86,7 +87,8 @@ def without_pandas_labels(text: str) -> str:
     corner, *names = CELL_END.split(lines[0].replace(" ", "").rstrip(",;\t"))
     if not corner:
         rows = [CELL_END.split(line, maxsplit=1) for line in lines]
-        if not _counts_up([row[0] for row in rows[1:] if "".join(row).strip(",; \t")]):
+        filled = [row for row in rows[1:] if "".join(row).strip(",; \t")]
+        if not _counts_up([row[0] for row in filled]) or len(CELL_END.split(filled[0][-1])) < len(names):
             return text
         lines = [row[-1] for row in rows]
     if _counts_up([corner, *names] if corner else names):
