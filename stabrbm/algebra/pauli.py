@@ -99,11 +99,13 @@ class PauliTable:
         return cls.unchecked(x, z, np.where(turns, -1, 1))
 
     @classmethod
-    def x_type(cls, bits: Csr) -> "PauliTable":
+    def x_type(cls, bits: Any) -> "PauliTable":
+        bits = gf2.canonical(bits, "the X part")
         return cls.unchecked(bits, gf2.zeros(*bits.shape))
 
     @classmethod
-    def z_type(cls, bits: Csr) -> "PauliTable":
+    def z_type(cls, bits: Any) -> "PauliTable":
+        bits = gf2.canonical(bits, "the Z part")
         return cls.unchecked(gf2.zeros(*bits.shape), bits)
 
     @classmethod
@@ -155,6 +157,8 @@ class PauliTable:
 
     def anticommutation(self, other: "PauliTable") -> Csr:
         """Ones at (j, k) where row j anticommutes with row k of `other`."""
+        if other.num_qubits != self.num_qubits:
+            raise StabrbmError(f"cannot compare Pauli strings on {self.num_qubits} and {other.num_qubits} qubits")
         if other is self:
             crossings = gf2.matmul(self.x, gf2.transpose(self.untwisted[1]))
             return gf2.add(crossings, gf2.transpose(crossings))
@@ -172,8 +176,11 @@ class PauliTable:
         phases: Array = (gf2.dot(selection, self.phases, modulus=4) + 2 * swaps) & 3
         return phases
 
-    def products(self, selection: Csr) -> "PauliTable":
-        """For each row of `selection`, the product of the rows that it marks."""
+    def products(self, selection: Any) -> "PauliTable":
+        """For each row of the 0/1 matrix `selection`, the product of the rows that it marks."""
+        selection = gf2.canonical(selection, "the selection")
+        if selection.shape[1] != len(self):
+            raise StabrbmError(f"the selection has {selection.shape[1]} columns, but the table has {len(self)} rows")
         x, z = gf2.matmul(selection, self.x), gf2.matmul(selection, self.z)
         return PauliTable.from_phases(x, z, self.product_phases(selection))
 

@@ -81,6 +81,11 @@ class Plan:
         """Both branches may stay in excited states, so each point is also trained afresh. At the ends they were."""
         return [Stop(point, FRESH) for line in self.lines for point in line[1:-1]]
 
+    def named(self, point: int, name: str) -> Stop:
+        """The training of that name at a point. Where a branch begins, it is the fresh one too."""
+        firsts = (branch[0] for branch in self.branches if name == FRESH and branch[0].point == point)
+        return next(firsts, Stop(point, name))
+
     def difference(self, other: "Plan") -> str | None:
         """How the two are different sweeps, if they are. What they are called does not count."""
         if list(self.axes.items()) != list(other.axes.items()):

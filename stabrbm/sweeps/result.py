@@ -102,7 +102,7 @@ class Sweep:
             if not abs(values[index] - place[name]) <= 1e-3 * np.diff(values).min():
                 raise StabrbmError(f"{name} = {place[name]} is not on the grid: the nearest is {values[index]}")
         point = int(np.ravel_multi_index(indices, self._store.plan.shape))
-        stop = self._store.lower(point) if branch is None else Stop(point, branch)
+        stop = self._store.lower(point) if branch is None else self._store.plan.named(point, branch)
         if stop is None or stop not in self._store.visits:
             raise StabrbmError(f"no {'' if branch is None else f'{branch!r} '}branch has been trained at {place}")
         return stop

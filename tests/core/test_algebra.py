@@ -130,6 +130,15 @@ def test_products_agree_with_stim(generators, seed):
     assert PauliTable.from_paulis(generators).products(gf2.from_bits(chosen[None])).to_stim() == [expected]
 
 
+def test_a_users_matrix_may_be_unsorted_and_hold_zeros():
+    untidy = sparse.csr_array((np.array([1, 1, 0], np.uint8), [2, 0, 1], [0, 3]), shape=(1, 3))
+    singles = PauliTable.from_paulis(["X__", "_X_", "__X"])
+    assert singles.products(untidy).text() == "X0*X2"
+    assert (PauliTable.x_type(untidy) * singles[0]).text() == "X2"
+    with pytest.raises(StabrbmError, match="3 columns, but the table has 2 rows"):
+        singles[:2].products(untidy)
+
+
 @pytest.mark.parametrize("text", ["X0*Z0*X1*Z1", "-X2*Y0*X2", "iX1*Z1", "+x_zY"])
 def test_text_means_what_it_means_to_stim(text):
     assert PauliTable.from_paulis(text).to_stim() == [stim.PauliString(text)]

@@ -108,6 +108,7 @@ TEXTS = [
     ("CSSCode on 3 qubits\nX-type parity checks:\n[[1 1 1]]\nZ-type parity checks:\n[[1 1 0]]", ["XXX", "ZZI"]),
     ("0,1,{}\n1,2,{}", PATH),
     ("v1 v2\nv2 v3", PATH),
+    ("np.array(((0, 1, 0),\n          (1, 0, 1), (0, 1, 0)))", PATH),
     ("(11)|(00)\n(00)|(11)\n", ["XX", "ZZ"]),
     ("((1,1)|(0,0))\n((0,0)|(1,1))\n", ["XX", "ZZ"]),
     ("X\u2003X\f\nZ\u3000Z\n", ["XX", "ZZ"]),
@@ -329,3 +330,8 @@ def test_export(tmp_path, monkeypatch):
 
 def test_pasted_text_with_any_line_ends():
     assert stabrbm.as_code("X\xa0X\r\nZ\xa0Z\r\n").stabilizers == stabrbm.PauliTable.from_paulis(["XX", "ZZ"])
+
+
+def test_a_dot_is_no_zero_beside_real_ones(save):
+    with pytest.raises(StabrbmError, match="neither 0 nor 1"):
+        read_code(save("1 1 0 0 .\n0 0 1 1 ."))

@@ -32,6 +32,7 @@ def test_chain_agrees_with_exact_diagonalisation():
     assert result["string_order"][0] > 0.9 > 0.2 > result["string_order"][-1]
     assert [result.visit("up", v=at).start == "carried" for at in v] == [False] + [True] * 5
     assert [result.visit("down", v=at).start == "carried" for at in v] == [True] * 5 + [False]
+    assert all(result.visit("fresh", v=at).start != "carried" for at in v)
     h = stabrbm.make_hamiltonian("cluster-ising", size=8, v=1.0)
     assert h.expectation(result.state(v=1).state_vector()) == pytest.approx(result["energy"][3])
 

@@ -19,6 +19,7 @@ from stabrbm.algebra.gf2.arithmetic import (
 )
 from stabrbm.algebra.gf2.arranging import hstack, keep_columns, place_columns, take, take_columns, transpose, vstack
 from stabrbm.algebra.gf2.building import (
+    canonical,
     from_bits,
     from_entries,
     from_matrix,
@@ -38,6 +39,7 @@ from stabrbm.algebra.gf2.repeats import distinct_rows, first_occurrences, unpair
 
 __all__ = [
     "add",
+    "canonical",
     "column_sums",
     "column_weights",
     "distinct_rows",

@@ -116,6 +116,13 @@ def from_matrix(matrix: Any, name: str) -> Csr:
     return pattern(matrix.indptr, matrix.indices, matrix.shape)
 
 
+def canonical(matrix: Any, name: str) -> Csr:
+    """`from_matrix`, without the copy if the matrix is already as this package makes them."""
+    is_ready = isinstance(matrix, sparse.csr_array) and matrix.ndim == 2 and matrix.dtype == np.uint8
+    is_ready = is_ready and matrix.has_canonical_format and bool((matrix.data == 1).all())
+    return matrix if is_ready else from_matrix(matrix, name)
+
+
 def pack(matrix: Csr) -> Array:
     if (words := getattr(matrix, "packed_words", None)) is None:
         words = packed.zeros(*matrix.shape)

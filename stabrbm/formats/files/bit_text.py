@@ -26,8 +26,9 @@ _TO_SPACES = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
 _CODETABLES = re.compile(r"(?is)stabilizer matrix:(.*?)(?:last modified|\Z)")
 _SECTION = re.compile(r"(?im)^[ \t#%/]*+(?:H_?|(?=.-type))([xz])(?:-type parity checks)?[ \t]*+(?:[:=]|$)")
 _BRACKETED = re.compile(r"\[([^\[\]]*+)\]")
-_NESTED = re.compile(r"[\[({](?=\s*+[({])")
+_NESTED = re.compile(r"[\[({](?:\s*+[({])++")
 _TO_BRACKETS = str.maketrans("({})", "[[]]")
+_LONE_DOT = re.compile(r"(?<!\S)[.](?!\S)")  # GAP writes every zero so
 _SPACED_DIGITS = re.compile(r"\d +\d")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _LISTED_ROWS = re.compile(r"""[\s\["']*+[01|]{2,}+(?:["']?\s*+[,;][\s"']*+[01|]{2,}+)++[\s\]"',;]*+""")
@@ -53,6 +54,8 @@ def read_bits(text: str) -> Matrix:
     if ":" in text and (page := _CODETABLES.search(text)):
         text = _span(text, *page.span(1))
     text, notes = without_titles(without_python(text))
+    if "0" not in text:
+        text = _LONE_DOT.sub("0", text)
     rows = [(line, row) for line, row in _split_rows(text) if row.strip(_PUNCTUATION)]
     if not rows:
         raise StabrbmError("it holds no rows")
@@ -121,8 +124,6 @@ def _row_bits(line: int, row: str) -> Array:
 
 
 def _value(word: str) -> int | None:
-    if word == ".":  # GAP's zero
-        return 0
     try:
         return None if word.isdigit() and len(word) > 1 else {0.0: 0, 1.0: 1}.get(float(word))
     except ValueError:

@@ -27,7 +27,7 @@ _DATA = re.compile(r"\b(?:[IXYZ_]{2,}|[XYZ]\d+|[01]{3,}|(?i:nan|inf|true|false))
 _NUMBER_CELL = re.compile(r'(?:^|[,;\t])[ "]*\d+[ "]*(?:$|[,;\t])|\d \d+$')
 _PARAMETERS = re.compile(r"\[\[[\d, ]+\]\]")
 _CODE_NAME = re.compile(r"\[\[ *(?:[2-9]|[1-9]\d+) *, *\d+ *(?:, *\d+ *)?\]\](?: *code)?:?")  # unlike a matrix, n > 1
-_VARIABLE = re.compile(r"[A-Za-z]\w* =")  # MATLAB prints this above a value
+_VARIABLE = re.compile(r"(?![IXYZ_]{2,} )[A-Za-z]\w* =")  # MATLAB prints this above a value
 _PANDAS_START = re.compile(r'"*(?:[,;\t][ "]*\w|0"?([,;\t])[ "]*1"?\1[ "]*2)')
 _EMPTY_CELL = re.compile(r'(?m)(?:^|[,;\t]) *+[,;\t] *+[\w"]')
 CELL_END = re.compile(r"[,;\t]")
