@@ -1,6 +1,7 @@
-"""Every public operation, on a small input and one ten times as large: python -m tests.benchmarks [WORD...]
+"""Every public operation, at two sizes a factor of ten apart: python -m tests.benchmarks [QUBITS] [WORD...]
 
-The inputs are those of `inputs.py`, which nothing was tuned on. Words pick the rows whose names hold one of them.
+The inputs are those of `inputs.py`, which nothing was tuned on. Words pick the rows whose names hold one of them,
+and a number replaces the small size.
 Memory is the peak that the operation allocates on the large input; for a command, that of its whole process.
 """
 
@@ -22,7 +23,7 @@ from tests.benchmarks import inputs
 from tests.benchmarks.solving import stim_tableau
 from tests.benchmarks.timing import duration, print_table
 
-SIZES = (500, 5000)  # qubits, and a 25th of that for training
+SMALL = 500  # qubits, and a 25th of that for training
 
 
 class Case:
@@ -140,6 +141,7 @@ LIBRARY = {
     "Hamiltonian.from_code": (lambda case: stabrbm.Hamiltonian.from_code(case.code, hx=0.1, hz=0.2), None),
     "train, 5 steps": (lambda case: train(case.h), None),
     "measure": (lambda case: stabrbm.measure(case.trained, case.h, samples=4096), None),
+    "sample, trained": (lambda case: stabrbm.sample(case.trained, 4096), None),
     "renyi_entropy": (lambda case: stabrbm.renyi_entropy(case.trained, [0], samples=4096), None),
 }
 COMMANDS = {
@@ -216,15 +218,17 @@ def rows(cases, words):
             yield row(f"`{name}`", command(line), None, cases, lambda job, case: job(case))
 
 
-def main():
+def main(arguments):
+    words = [word for word in arguments if not word.isdigit()]
+    small = next((int(word) for word in arguments if word.isdigit()), SMALL)
     with tempfile.TemporaryDirectory() as folder:
-        cases = [Case(size, folder) for size in SIZES]
+        cases = [Case(size, folder) for size in (small, 10 * small)]
         header = ["operation", "small", "large", "growth", "peak memory", "Stim / ours, small", "Stim / ours, large"]
-        print_table(header, rows(cases, sys.argv[1:]))
-    if not sys.argv[1:]:  # the jobs that NetKet does too
+        print_table(header, rows(cases, words))
+    if not words:  # the jobs that NetKet does too
         for script in (["measuring"], ["training_speed", "dense20"]):
             subprocess.run([sys.executable, "-m", f"tests.benchmarks.{script[0]}", *script[1:]], check=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])
