@@ -9,6 +9,7 @@ import pytest
 
 import stabrbm
 from stabrbm import Hamiltonian, StabilizerCode, StabrbmError, TooLargeError, make_code, make_hamiltonian, train
+from stabrbm.vmc.design import layout, planning
 from tests.vmc.reference import all_spins, random_hamiltonian, ring
 
 # The hydrogen molecule in a minimal basis. Its flip has the wrong sign for a positive state.
@@ -301,3 +302,11 @@ def test_other_bad_input():
 def test_a_run_too_large_is_refused_before_training(size, options):
     with pytest.raises(TooLargeError):
         train(chain(size), callback=pytest.fail, **options)
+
+
+def test_features_with_too_many_translates_are_dropped_before_they_are_made():
+    # In the Z basis, Wen's model has long phases. Their translates would be billions of entries.
+    wen = stabrbm.UnitCell(sites={"q": (0, 0)}, terms={"t": "Y q[0,0] q[1,1] X q[0,1] q[1,0]"}).build(32)
+    h = Hamiltonian.from_code(wen, hx=0.1, hz=0.1)
+    (state,) = planning.first_states(h, "exact", None, "Z", layout.Shape(), [0])
+    assert state.ansatz.num_parameters < 1000

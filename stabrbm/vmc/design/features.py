@@ -24,8 +24,8 @@ def inputs(start: Start, group: Array) -> Csr:
         generators = code.stabilizers
         kinds += [gf2.take(side.z, gf2.weights(side.x) == 0) for side in (code.logical_x, code.logical_z)]
         kinds.append(_coupled_pairs(generators.x, generators.z))
-    closed = (symmetry.closure(gf2.distinct_rows(kind), group) for kind in kinds)
-    return gf2.vstack([gf2.zeros(0, h.num_qubits), *(k for k in closed if k.shape[0] <= _PER_QUBIT * h.num_qubits)])
+    most = _PER_QUBIT * h.num_qubits
+    return gf2.vstack([symmetry.closure(gf2.distinct_rows(kind), group, most=most) for kind in kinds])
 
 
 def _coupled_pairs(x: Csr, z: Csr) -> Csr:
@@ -60,8 +60,7 @@ def first_order(start: Start, group: Array) -> Csr:
             for column in members.T[list(subset)]:
                 product = gf2.add(product, gf2.take(checks, column))
             found.append(product)
-    closed = symmetry.closure(gf2.distinct_rows(gf2.vstack(found)), group)
-    return closed if closed.shape[0] <= _FIRST_ORDER_PER_QUBIT * h.num_qubits else closed[:0]
+    return symmetry.closure(gf2.distinct_rows(gf2.vstack(found)), group, most=_FIRST_ORDER_PER_QUBIT * h.num_qubits)
 
 
 def charges(h: Hamiltonian, features: Csr, constraints: Csr) -> Array:

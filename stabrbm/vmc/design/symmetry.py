@@ -1,5 +1,6 @@
 """Groups of qubit permutations: which one a Hamiltonian has, and how it acts on sets of qubits."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,15 @@ def fingerprints(rows: Csr, group: Array, *, salt: int = 0) -> Array:
     return hashes
 
 
-def closure(rows: Csr, group: Array) -> Csr:
-    """The distinct rows, followed by those of their images that are new."""
+def closure(rows: Csr, group: Array, *, most: float = math.inf) -> Csr:
+    """The distinct rows, followed by those of their images that are new. None at all, if that is over `most` rows."""
+    # A few rows first, as those that break the symmetry have so many images that they alone may be too many.
+    few = np.arange(0, rows.shape[0], rows.shape[0] // 64 + 1)
+    if len(few) * len(group) > most and len(np.unique(fingerprints(gf2.take(rows, few), group))) > most:
+        return gf2.no_rows(rows)
     _, first = np.unique(fingerprints(rows, group).T, return_index=True)
+    if len(first) > most:
+        return gf2.no_rows(rows)
     element, row = np.divmod(np.sort(first), max(rows.shape[0], 1))
     sources = gf2.take(rows, row)
     owners = gf2.entry_rows(sources)
