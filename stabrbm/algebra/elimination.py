@@ -10,6 +10,8 @@ from stabrbm.errors import TooLargeError
 
 _FIRST_BATCH_BITS = 2**24
 _BATCH_BYTES = 2**26
+_BITS_PER_ADDITION = 256  # what packed words do in the time of one sparse addition
+_FEWEST_ADDITIONS, _MOST_ADDITIONS = 2**19, 2**28
 
 
 class Elimination:
@@ -144,6 +146,8 @@ class Elimination:
         """`complete` for sparse input and output: one row for each row of `free` or of `targets`."""
         given = free if free is not None else targets
         assert given is not None
+        if (sparse := self._sparse_solutions(free, targets, given.shape[0])) is not None:
+            return sparse
         num_columns = self.matrix.shape[1]
         batch = 64 * max(1, _BATCH_BYTES // (8 * max(*self.matrix.shape, 1)))
         found = [gf2.zeros(0, num_columns)]
@@ -155,6 +159,28 @@ class Elimination:
                 values = self.complete(gf2.pack(part))
             found.append(gf2.transpose(gf2.unpack(values, part.shape[1])))
         return gf2.vstack(found)
+
+    def _sparse_solutions(self, free: Csr | None, targets: Csr | None, count: int) -> Csr | None:
+        """`solutions` at a cost that follows their entries; None as soon as packed words look quicker."""
+        num_rows, num_columns = self.matrix.shape
+        most = int(min(self._block.nnz * count / _BITS_PER_ADDITION, _MOST_ADDITIONS))
+        if most < _FEWEST_ADDITIONS:
+            return None
+        values = gf2.zeros(num_columns, count) if free is None else gf2.transpose(free)
+        targets = gf2.zeros(num_rows, count) if targets is None else gf2.transpose(targets)
+        sums = gf2.take(targets, self._block_rows)
+
+        def substituted(values: Csr) -> Csr | None:
+            block, wanted, known = ((each.indptr, each.indices) for each in (self._block, sums, values))
+            is_done, *ones = triangular.substitute_sparse(block, self._block_columns, wanted, known, count, most)
+            return gf2.from_entries(ones[0], ones[1], (count, num_columns)) if is_done else None
+
+        if (found := substituted(values)) is None or not len(self._core_rows):
+            return found
+        reached = gf2.matmul(gf2.take(self.matrix, self._core_rows), gf2.transpose(found))
+        changes = gf2.matmul(self._core_inverse, gf2.add(reached, gf2.take(targets, self._core_rows)))
+        core = gf2.transpose(gf2.units(self._open_columns[self._core_columns], num_columns))
+        return substituted(gf2.add(values, gf2.matmul(core, changes)))
 
     def substitutions(self) -> tuple[Array, Csr]:
         """The null space as a recipe: the bound columns in order, each with the earlier or free ones that it sums."""

@@ -6,7 +6,7 @@ Pivot k is (`rows[k]`, `columns[k]`). Its row holds no column of a later pivot.
 import numpy as np
 
 from stabrbm._jit import kernel
-from stabrbm._types import Array
+from stabrbm._types import Array, Pattern
 
 _DEGREE_CLASSES = 64
 _ONE = np.uint64(1)
@@ -116,6 +116,44 @@ def substitute(indptr: Array, indices: Array, columns: Array, targets: Array, va
             if column != pivot:
                 for word in range(values.shape[1]):
                     values[pivot, word] ^= values[column, word]
+
+
+@kernel
+def substitute_sparse(
+    block: Pattern, columns: Array, targets: Pattern, values: Pattern, num_systems: int, most: int
+) -> tuple[bool, Array, Array]:
+    """`substitute` on the systems in which each row or column is one. Gives the system and the column of each one.
+
+    The first result is false if that would take over `most` additions.
+    """
+    starts, ends = values[0][:-1].astype(np.int64), values[0][1:].astype(np.int64)
+    ones, count = np.concatenate((values[1], np.empty(num_systems, np.int32))), len(values[1])
+    state = np.zeros(num_systems, np.uint8)  # 2 for met, plus 1 for set
+    for k, pivot in enumerate(columns):
+        if count + num_systems >= len(ones):
+            ones = np.concatenate((ones, ones, np.empty(1, np.int32)))
+        end, target = count, targets[1][targets[0][k] : targets[0][k + 1]]
+        for column in block[1][block[0][k] : block[0][k + 1]]:
+            added = target if column == pivot else ones[starts[column] : ends[column]]
+            for system in added:
+                ones[end] = system
+                end += state[system] == 0
+                state[system] = 3 - (state[system] & 1)
+            most -= len(added)
+        if most < 0:
+            return False, ones[:0], ones[:0]
+        starts[pivot] = count
+        for system in ones[count:end]:
+            ones[count] = system
+            count += state[system] & 1
+            state[system] = 0
+        ends[pivot] = count
+    systems, owners, count = np.empty(count, np.int32), np.empty(count, np.int32), 0
+    for column in range(len(starts)):
+        for system in ones[starts[column] : ends[column]]:
+            systems[count], owners[count] = system, column
+            count += 1
+    return True, systems[:count], owners[:count]
 
 
 @kernel(inline="always")

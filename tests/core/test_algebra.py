@@ -104,6 +104,29 @@ def test_elimination_agrees_with_a_plain_one(seed, rows, columns, density):
     assert np.array_equal(outside, (probes @ kernel.T % 2).any(axis=1))
 
 
+@given(seeds, sizes.filter(bool), sizes.filter(bool), densities, st.sampled_from([1e-9, 20]))
+def test_sparse_substitution_solves_what_packed_words_do(seed, rows, columns, density, bits_per_addition):
+    rng = np.random.default_rng(seed)
+    bits, unknowns = random_bits(rng, (rows, columns), density), random_bits(rng, (70, columns), 0.05)
+    reduced, targets = Elimination(gf2.from_bits(bits)), unknowns @ bits.T % 2
+    jobs = [{"targets": gf2.from_bits(targets)}, {"free": gf2.from_bits(unknowns)}]
+    by_words = [reduced.solutions(**job) for job in jobs]
+    with pytest.MonkeyPatch.context() as patch:  # small systems never go the sparse way, and a tight budget gives up
+        patch.setattr(elimination, "_FEWEST_ADDITIONS", 0)
+        patch.setattr(elimination, "_BITS_PER_ADDITION", bits_per_addition)
+        solved, completed = (reduced.solutions(**job) for job in jobs)
+    assert gf2.equal(solved, by_words[0]) and gf2.equal(completed, by_words[1])
+    assert np.array_equal(solved.toarray() @ bits.T % 2, targets)
+    assert not (completed.toarray() @ bits.T % 2).any()
+
+
+def test_a_product_made_in_strips_agrees_with_scipy(monkeypatch):
+    monkeypatch.setattr(gf2.arithmetic, "_STRIP_BITS", 0)
+    rng = np.random.default_rng(0)
+    left, right = (sparse.csr_array(random_bits(rng, *each)) for each in [((300, 400), 0.5), ((400, 9000), 0.02)])
+    assert gf2.equal(gf2.matmul(gf2.odd_part(left), gf2.odd_part(right)), gf2.from_bits((left @ right).toarray() % 2))
+
+
 @given(seeds, sizes, densities)
 def test_peeling_reproduces_a_symmetric_matrix(seed, size, density):
     upper = np.triu(random_bits(np.random.default_rng(seed), (size, size), density), 1)

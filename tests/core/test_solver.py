@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 import stabrbm
 from stabrbm import NoLocalNetworkError, StabilizerCode, StabrbmError, UnitCell, make_code, solve
+from stabrbm.solver import long_range
 from tests.random_codes import assert_fixed_by, groups, matrix_of, random_tableau, seeds
 
+WEN = UnitCell(sites={"q": (0, 0)}, terms={"t": "Y q[0,0] q[1,1] X q[0,1] q[1,0]"})
 XZZX = UnitCell(sites={"q": (0, 0)}, terms={"face": "X q[0,0] q[1,1] Z q[1,0] q[0,1]"})
 
 
@@ -76,8 +78,24 @@ def test_a_hub_of_ys_needs_no_neuron():
     assert solve(StabilizerCode.from_paulis([f"Y0*Y{qubit}" for qubit in range(1, 5000)])).num_hidden == 0
 
 
+def test_long_neurons_in_a_plane_stay_far_below_n_squared():
+    small, large = (solve(scrambled(WEN.build(size), 0)) for size in (50, 100))
+    assert large.num_weights < 9 * small.num_weights  # N^2 would give 16
+    assert large.num_weights < 200 * large.num_visible
+    assert stabrbm.cross_check(small, shots=3).ok
+
+
+def test_the_limit_on_weights_counts_what_is_left_after_cancelling(monkeypatch):
+    size = solve(code := WEN.build(64)).num_weights
+    monkeypatch.setattr(long_range, "_MAX_WEIGHTS", 1.3 * size)
+    assert solve(code).num_weights == size
+    monkeypatch.setattr(long_range, "_MAX_WEIGHTS", 0.7 * size)
+    with pytest.raises(stabrbm.TooLargeError):
+        solve(code)
+
+
 def test_a_network_too_large_to_hold_is_refused_with_advice():
-    code = UnitCell(sites={"q": (0, 0)}, terms={"t": "Y q[0,0] q[1,1] X q[0,1] q[1,0]"}).build(300)
+    code = WEN.build(600)
     with pytest.raises(stabrbm.TooLargeError, match="basis='search'"):
         solve(code)
     assert solve(code, basis="search").max_degree == 4

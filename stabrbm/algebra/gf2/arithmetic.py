@@ -5,9 +5,11 @@ import numpy as np
 from stabrbm._types import Array, Csr
 from stabrbm.algebra import packed
 from stabrbm.algebra.gf2 import kernels
-from stabrbm.algebra.gf2.arranging import transpose
+from stabrbm.algebra.gf2.arranging import hstack, transpose
 from stabrbm.algebra.gf2.building import WORTH_PACKING, is_dense, pack, pattern, require_entries, unpack, zeros
 from stabrbm.algebra.gf2.entries import weights
+
+_STRIP_BITS, _NARROWEST_STRIP = 2**30, 4096
 
 
 def _merged(left: Csr, right: Csr, *, lone: bool, shared: bool) -> Csr:
@@ -52,6 +54,10 @@ def matmul(left: Csr, right: Csr) -> Csr:
         terms = product_terms(left, right)
         if terms <= max(WORTH_PACKING, (left.nnz // 8 + num_rows + right.shape[0]) * num_columns // 32):
             return _product(left, right, terms, cancel=True)
+        # Packed whole, a wide and sparse matrix would take far more room than its entries do.
+        if (width := max(_STRIP_BITS // max(*left.shape), _NARROWEST_STRIP)) < num_columns:
+            strips = (right[:, start : start + width] for start in range(0, num_columns, width))
+            return hstack([unpack(times_words(left, pack(strip)), strip.shape[1]) for strip in strips])
     return unpack(times_words(left, pack(right)), num_columns)
 
 
