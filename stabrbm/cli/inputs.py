@@ -49,6 +49,23 @@ def load_code(names: Sequence[str], parameters: dict[str, str]) -> StabilizerCod
     return code
 
 
+def check_network_output(output: str | None, inputs: Sequence[str]) -> None:
+    """Refuse before the work what would lose its result, or put it where a picture or a code was meant."""
+    if output is None:
+        return
+    refuse_to_overwrite(output, inputs)
+    if not Path(output).resolve().parent.is_dir():
+        raise StabrbmError(f"cannot write {output}: there is no such folder")
+    if (suffix := Path(output).suffix.lower()) in ("", ".npz"):
+        return
+    from stabrbm.formats import writer  # slow to import
+    from stabrbm.plots import saving
+
+    if suffix in writer.SUFFIXES or suffix[1:] in saving.FORMATS:
+        command = "export" if suffix in writer.SUFFIXES else "plot"
+        raise StabrbmError(f"-o saves the network, so name it .npz; `stabrbm {command}` makes {suffix} files")
+
+
 def refuse_to_overwrite(output: str | None, inputs: Sequence[str]) -> None:
     if (
         output is not None

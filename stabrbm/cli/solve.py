@@ -8,7 +8,7 @@ import click
 
 import stabrbm
 from stabrbm.cli.codes import TakesFamily
-from stabrbm.cli.inputs import load_code, refuse_to_overwrite, source_argument, split_arguments
+from stabrbm.cli.inputs import check_network_output, load_code, source_argument, split_arguments
 from stabrbm.cli.networks import describe, for_people
 from stabrbm.cli.report import json_option, show
 from stabrbm.solver.solve import DEFAULT_RADIUS, Method
@@ -67,7 +67,7 @@ def solve(
             raise click.UsageError("give --logical or --amplitudes, not both")
         options["logical"] = amplitudes
     names, parameters = split_arguments(source)
-    refuse_to_overwrite(output, names)
+    check_network_output(output, names)
     rbm = stabrbm.solve(load_code(names, parameters), progress=sys.stderr.isatty(), **options)
     if output is not None:
         rbm.save(output)

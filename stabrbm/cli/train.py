@@ -13,7 +13,7 @@ from tqdm import tqdm
 import stabrbm
 from stabrbm import Estimate, Hamiltonian, Result, StabrbmError, TrainedState
 from stabrbm.cli.codes import TakesFamily
-from stabrbm.cli.inputs import load_code, names_files, refuse_to_overwrite, source_argument, split_arguments
+from stabrbm.cli.inputs import check_network_output, load_code, names_files, source_argument, split_arguments
 from stabrbm.cli.report import json_option, show
 from stabrbm.codes.lanczos import require_exact_size
 from stabrbm.registry.lookup import FIELDS
@@ -133,12 +133,9 @@ def train(
 
 def _check_output(output: str | None, checkpoint: str | None, names: Sequence[str]) -> None:
     """Refuse now what would lose the result after the training."""
-    refuse_to_overwrite(output, names)
-    if output is not None:
-        if checkpoint is not None and Path(output).resolve() == Path(checkpoint).resolve():
-            raise StabrbmError("the output and the checkpoint must be different files")
-        if not Path(output).resolve().parent.is_dir():
-            raise StabrbmError(f"cannot write {output}: there is no such folder")
+    check_network_output(output, names)
+    if output is not None and checkpoint is not None and Path(output).resolve() == Path(checkpoint).resolve():
+        raise StabrbmError("the output and the checkpoint must be different files")
 
 
 def _start(text: str) -> str | TrainedState:

@@ -19,7 +19,7 @@ from stabrbm.solver.solve import solve
 
 OUTPUT_FORMATS = ("paulis", "dense", "sparse", "mtx", "stim")
 
-_SUFFIXES = {"": "paulis", ".txt": "paulis", ".paulis": "paulis", ".mtx": "mtx", ".stim": "stim"}
+SUFFIXES = {"": "paulis", ".txt": "paulis", ".paulis": "paulis", ".mtx": "mtx", ".stim": "stim"}
 _WRITTEN_OUT_UP_TO = 100  # qubits
 
 
@@ -35,7 +35,7 @@ def write_code(source: Any, *paths: FilePath, format: str | None = None) -> None
     if len(paths) not in (1, 2):
         raise StabrbmError("a code is written to one file, or to two: the X checks and the Z checks")
     files = [Path(path).expanduser() for path in paths]
-    formats = {format or _SUFFIXES.get(file.suffix.lower()) for file in files}
+    formats = {format or SUFFIXES.get(file.suffix.lower()) for file in files}
     if None in formats:
         raise StabrbmError("name the output .txt, .mtx or .stim, or give a format: " + ", ".join(OUTPUT_FORMATS))
     if len(files) == 1:

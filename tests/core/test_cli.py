@@ -77,6 +77,9 @@ def test_an_input_is_never_overwritten(tmp_path):
         ("solve missing.txt", "missing.txt"),
         ("solve xzzx size=12 --method local", "Z-only stabilizer"),
         ("solve toric2d size=3 -o nowhere/state.npz", "cannot write"),
+        ("solve toric2d size=3 -o toric.png", "stabrbm plot"),
+        ("solve toric2d size=3 -o toric.stim", "stabrbm export"),
+        ("train steane hz=0.1 -o energy.pdf", "stabrbm plot"),
         ("verify missing.npz", "missing.npz"),
     ],
 )
