@@ -55,8 +55,7 @@ def reading(path: FilePath, what: str) -> Iterator[None]:
         raise StabrbmError(f"cannot read {path}: {error.strerror or error}") from error
 
 
-def read_npy(file: IO[bytes], size: int) -> Array:
-    """Read one .npy stream of `size` bytes, without pickle and without trusting its header."""
+def _check_npy(file: IO[bytes], size: int) -> None:
     formats = np.lib.format
     old = formats.read_magic(file) == (1, 0)
     try:
@@ -67,23 +66,36 @@ def read_npy(file: IO[bytes], size: int) -> Array:
         raise StabrbmError("it holds pickled Python objects, which are never loaded")
     if math.prod(shape) * max(dtype.itemsize, 1) > size:
         raise StabrbmError(f"it is truncated: an array claims the shape {shape} but has only {size:,} bytes")
+
+
+def read_npy(file: IO[bytes], size: int) -> Array:
+    """Read one .npy stream of `size` bytes, without pickle and without trusting its header."""
+    _check_npy(file, size)
     file.seek(0)
-    array: Array = formats.read_array(file, allow_pickle=False)
+    array: Array = np.lib.format.read_array(file, allow_pickle=False)
     return array
 
 
 def read_npz(path: FilePath) -> dict[str, Array]:
     """Read every array of an .npz file. Call it inside `reading`."""
+    return {name: read_npy(file, size) for name, file, size in _members(path)}
+
+
+def check_npz(path: FilePath) -> None:
+    """Refuse what `read_npz` would, going by the headers alone, before another library reads the file."""
+    for _, file, size in _members(path):
+        _check_npy(file, size)
+
+
+def _members(path: FilePath) -> Iterator[tuple[str, IO[bytes], int]]:
     with zipfile.ZipFile(path) as archive:
         require_memory(2 * sum(member.file_size for member in archive.infolist()), "the unpacked archive")
-        arrays = {}
         for member in archive.infolist():
             # zipfile stops at the declared size only for these, and NumPy writes no others.
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise StabrbmError("the archive is compressed in a way that NumPy does not use")
             with archive.open(member) as file:
-                arrays[member.filename.removesuffix(".npy")] = read_npy(file, member.file_size)
-        return arrays
+                yield member.filename.removesuffix(".npy"), file, member.file_size
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from scipy import sparse
 
-from stabrbm._files import read_npy, read_npz
+from stabrbm._files import check_npz, read_npy, read_npz
 from stabrbm._types import FilePath
 from stabrbm.algebra import gf2
 from stabrbm.errors import StabrbmError, TooLargeError, excerpt
@@ -46,13 +46,13 @@ def read_archive(path: Path) -> list[Matrix]:
     require_bytes(sum(member.file_size for member in members), "the unpacked archive")
     if not all(member.filename.endswith(".npy") for member in members):
         raise StabrbmError("it is a zip archive, but not NumPy's; a spreadsheet must be saved as CSV")
-    arrays = read_npz(path)
-    if "format" in arrays:
-        del arrays
+    if any(member.filename == "format.npy" for member in members):
+        check_npz(path)
         matrix = sparse.load_npz(path)
         if matrix.format in ("csr", "csc", "bsr"):
             matrix.check_format(full_check=True)
         return [_matrix(matrix)]
+    arrays = read_npz(path)
     checks = {found[1].lower(): array for name, array in arrays.items() if (found := _CHECKS.fullmatch(name))}
     if len(checks) == 2:
         return [_matrix(checks["x"], "hx"), _matrix(checks["z"], "hz")]

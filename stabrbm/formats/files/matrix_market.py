@@ -68,8 +68,10 @@ def _require_well_formed(data: str, storage: str, values: str, symmetry: str) ->
     )
     if promised > data.count("\n"):
         raise at_line(line, f"it is truncated: the header promises {promised:,} entries")
-    fields = [_INDEX] * 2 * listed + [_VALUE] * {"pattern": 0, "complex": 2}.get(values, 1)
-    entries = re.compile(r"(?:[ \t\n]*+" + r"[ \t]++".join(fields) + r"[ \t]*+\n)*+[ \t\n]*+")
+    indices, num_values = [_INDEX] * 2 * listed, {"pattern": 0, "complex": 2}.get(values, 1)
+    fields = indices + [_VALUE] * num_values
+    usual = " ".join(indices + ["[01]"] * num_values)  # a special case that matches twice as fast
+    entries = re.compile(rf"(?:{usual}\n|[ \t\n]*+" + r"[ \t]++".join(fields) + r"[ \t]*+\n)*+[ \t\n]*+")
     good = entries.match(data, data.index(header) + len(header))
     if good and good.end() < len(data):
         wrong = data[good.end() : data.index("\n", good.end())]
