@@ -41,9 +41,21 @@ def at_a_million():
         yield f"`{name}`", f"{qubits[1]:,}", duration(large), f"{memory:.0f} MB", f"{growth:.1f}"
 
 
+def with_long_neurons():
+    wen = 'stabrbm.UnitCell(sites={"q": (0, 0)}, terms={"t": "X q[0,0] q[1,1] Y q[1,0] q[0,1]"}).build(%d)'
+    for label, code, sides in [
+        ("`xzzx`", "stabrbm.make_code('xzzx', size=%d)", (316, 1000)),
+        ("Wen's", wen, (64, 256)),
+    ]:
+        for side in sides:
+            seconds, memory = in_fresh_process("", f"stabrbm.solve({code % side})", 1)
+            yield label, side, duration(seconds), f"{memory:.0f} MB"
+
+
 def main():
     print_table(["input", "stabrbm", "Stim", "ratio", "target"], beside_stim())
     print_table(["code", "qubits", "time", "peak memory", "growth for ten times the qubits"], at_a_million())
+    print_table(["no local network", "L", "time", "peak memory"], with_long_neurons())
     print(f"\n`stabrbm solve toric2d size=8`: {duration(command_time('solve', 'toric2d', 'size=8'))}")
 
 
