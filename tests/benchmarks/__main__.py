@@ -153,12 +153,11 @@ COMMANDS = {
     "stabrbm train": "train graph.txt hx=0.1 hz=0.2 --start exact --steps 5 --samples 1024 --no-exact",
     "stabrbm sweep": "sweep graph.txt hx=0.1,0.2 --steps 2 --samples 1024 -o {scratch}",
 }
-# The peak is read inside the command's process, as a child's own count starts from its parent's.
-WITH_PEAK = """
-import atexit, pathlib, re, sys
-status = pathlib.Path("/proc/self/status")
-if status.exists():
-    atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1], file=sys.stderr))
+WITH_PEAK = f"""
+import atexit, sys
+sys.path.append({str(Path(__file__).parent)!r})
+from timing import peak_bytes
+atexit.register(lambda: print(peak_bytes(), file=sys.stderr))
 from stabrbm.__main__ import run
 run()
 """
@@ -201,7 +200,7 @@ def command(line):
         with tempfile.TemporaryDirectory() as scratch:
             arguments = [sys.executable, "-c", WITH_PEAK, *line.format(scratch=scratch).split()]
             errors = subprocess.run(arguments, cwd=case.folder, check=True, capture_output=True, text=True).stderr
-        return 1024 * int(errors.split()[-1]) if errors.strip()[-1:].isdigit() else float("nan")
+        return float(errors.split()[-1])
 
     return run
 

@@ -2,9 +2,12 @@
 
 import gc
 import json
+import math
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 
 def best_time(job, repeats=5):
@@ -19,12 +22,18 @@ def best_time(job, repeats=5):
     return min(times)
 
 
+def peak_bytes():
+    """This process's peak memory, on Linux. `getrusage` would count that of its parent too."""
+    status = Path("/proc/self/status")
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) if status.exists() else math.nan
+
+
 def in_fresh_process(setup, job, repeats=3):
     """The best time of the statement `job`, and the peak memory of its process in MB."""
     script = (
-        "import json, resource, stabrbm\nfrom tests.benchmarks.timing import best_time\n"
+        "import json, stabrbm\nfrom tests.benchmarks.timing import best_time, peak_bytes\n"
         f"{setup}\nseconds = best_time(lambda: {job}, {repeats})\n"
-        "print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]))"
+        "print(json.dumps([seconds, peak_bytes() / 1e6]))"
     )
     return json.loads(subprocess.run([sys.executable, "-c", script], check=True, capture_output=True).stdout)
 

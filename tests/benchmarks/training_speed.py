@@ -93,7 +93,7 @@ def row(case):
 
 def main():
     cases = sys.argv[1:] or [*CASES, "memory"]
-    if "memory" in cases:  # first, since a child's peak starts from its parent's
+    if "memory" in cases:
         setup = "from tests.benchmarks.training_speed import our_step"
         print(
             f"Peak memory at N = 100: {in_fresh_process(setup, 'our_step(' + repr('chain100') + ', 10)', 1)[1]:.0f} MB"
