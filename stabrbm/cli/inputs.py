@@ -66,10 +66,6 @@ def check_network_output(output: str | None, inputs: Sequence[str]) -> None:
         raise StabrbmError(f"-o saves the network, so name it .npz; `stabrbm {command}` makes {suffix} files")
 
 
-def refuse_to_overwrite(output: str | None, inputs: Sequence[str]) -> None:
-    if (
-        output is not None
-        and Path(output).exists()
-        and Path(output).resolve() in {Path(name).resolve() for name in inputs}
-    ):
+def refuse_to_overwrite(output: str, inputs: Sequence[str]) -> None:
+    if Path(output).exists() and Path(output).resolve() in {Path(name).resolve() for name in inputs}:
         raise StabrbmError(f"{output} is an input file: choose another name for the output")

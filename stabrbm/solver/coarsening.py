@@ -23,7 +23,8 @@ def coarsened(flips: Csr, *, thorough: bool = False) -> Csr:
     while rows.shape[0] and products.nnz <= _MAX_GROWTH * count and rows.nnz <= 2 * flips.nnz:
         chosen, pivots = _apart(rows, products, rng)
         work += rows.nnz
-        if work > _MAX_WORK * flips.nnz if thorough else 50 * len(pivots) < len(chosen):
+        is_spent, has_stalled = work > _MAX_WORK * flips.nnz, 50 * len(pivots) < len(chosen)
+        if is_spent if thorough else has_stalled:
             break
         done.append(gf2.take(products, chosen))
         uses = gf2.take_columns(gf2.take(rows, ~chosen), pivots)
